@@ -1,0 +1,1 @@
+"""The science. It never imports Django, so it works from a notebook."""

@@ -1,0 +1,1 @@
+"""The Django side: one small app per subject."""
