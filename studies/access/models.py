@@ -1,0 +1,57 @@
+import secrets
+
+from django.conf import settings
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import models
+
+
+def new_token() -> str:
+    """An unguessable piece of a link: 128 random bits."""
+    return secrets.token_urlsafe(16)
+
+
+class Study(models.Model):
+    slug = models.SlugField(unique=True, help_text="The study's name on the command line.")
+    name = models.CharField(max_length=200)
+    synthetic = models.BooleanField(
+        default=False, help_text="Its voices were made by a program. Every page says so."
+    )
+    join_token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        COORDINATOR = "coordinator"
+        ANALYST = "analyst"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role, default=Role.ANALYST)
+
+    class Meta:
+        verbose_name = "staff member"
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_per_study")]
+
+    def __str__(self) -> str:
+        return f"{self.user} ({self.role})"
+
+
+def studies_of(user: User | AnonymousUser, *, role: str | None = None) -> models.QuerySet[Study]:
+    """The studies that a user works on, in any role or the one given. A superuser has them all."""
+    if not user.is_active:
+        return Study.objects.none()
+    if user.is_superuser:
+        return Study.objects.all()
+    memberships = Membership.objects.filter(user_id=user.pk or 0)
+    if role:
+        memberships = memberships.filter(role=role)
+    return Study.objects.filter(pk__in=memberships.values("study"))

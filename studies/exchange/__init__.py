@@ -1,0 +1,1 @@
+"""Bringing corpora in."""

@@ -1,0 +1,1 @@
+"""The people in a study: enrolment, consent, visits and answers."""

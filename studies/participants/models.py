@@ -1,0 +1,91 @@
+from django.db import models
+
+from studies.access.models import Study, new_token
+from studies.protocols.models import ConsentText, Protocol
+
+
+class Participant(models.Model):
+    class Sex(models.TextChoices):
+        FEMALE = "F"
+        MALE = "M"
+
+    class Split(models.TextChoices):
+        TRAIN = "train"
+        TEST = "test"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
+    code = models.CharField(max_length=200)
+    sex = models.CharField(max_length=1, choices=Sex, blank=True)
+    age = models.FloatField(null=True, blank=True, help_text="In years, at the first visit.")
+    site = models.CharField(max_length=200, blank=True)
+    split = models.CharField(max_length=5, choices=Split, blank=True)
+    covariates = models.JSONField(default=dict, blank=True)
+    token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "code"], name="one_code_per_study")]
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Consent(models.Model):
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="consents")
+    text = models.ForeignKey(ConsentText, models.RESTRICT)
+    given_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "text"], name="one_consent_per_text")
+        ]
+
+    def __str__(self) -> str:
+        return f"Consent of {self.participant}"
+
+
+class Visit(models.Model):
+    """One sitting. Labels and predictions belong to a visit."""
+
+    FIRST = "1"
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="visits")
+    protocol = models.ForeignKey(Protocol, models.RESTRICT, null=True, blank=True)
+    name = models.CharField(max_length=200, default=FIRST)
+    order = models.PositiveIntegerField(default=0, help_text="Among this person's visits, from 0.")
+    label = models.PositiveSmallIntegerField(null=True, blank=True, help_text="An imported class.")
+    scores = models.JSONField(default=dict, blank=True)
+    device = models.CharField(max_length=200, blank=True)
+    covariates = models.JSONField(default=dict, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "name"], name="one_visit_per_name")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.participant}, visit {self.name}"
+
+
+class Response(models.Model):
+    """A visit's answers to one questionnaire. A skipped item has no entry."""
+
+    visit = models.ForeignKey(Visit, models.CASCADE, related_name="responses")
+    questionnaire = models.CharField(max_length=50)
+    answers = models.JSONField(default=dict)
+    self_harm_at = models.DateTimeField(
+        "self-harm reported",
+        null=True,
+        blank=True,
+        help_text="When the self-harm item was first answered above 0. A later change keeps it.",
+    )
+    submitted_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["visit", "questionnaire"], name="one_response_each")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.questionnaire} of {self.visit}"

@@ -1,0 +1,1 @@
+"""What a study asks of people: tasks, questionnaires and consent texts."""

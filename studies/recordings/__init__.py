@@ -1,0 +1,1 @@
+"""Takes, their original audio, and the landmarks and features measured on them."""

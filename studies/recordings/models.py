@@ -1,0 +1,61 @@
+from django.db import models
+from django.db.models.functions import Coalesce
+
+from studies.participants.models import Visit
+
+
+class Recording(models.Model):
+    """One take, or the stretch from `start_s` to `end_s` of a longer file."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        READY = "ready"
+        UNUSABLE = "unusable"
+
+    visit = models.ForeignKey(Visit, models.CASCADE, related_name="recordings")
+    task = models.CharField(max_length=200, blank=True)
+    name = models.CharField(max_length=1000, help_text="The file's name where it came from.")
+    audio = models.FileField(max_length=200)
+    sha256 = models.CharField("SHA-256", max_length=64, db_index=True)
+    start_s = models.FloatField("start (s)", default=0.0)
+    end_s = models.FloatField("end (s)", null=True, blank=True)
+    device = models.CharField(max_length=200, blank=True)
+    capture = models.JSONField(default=dict, blank=True, help_text="As the browser reported it.")
+    covariates = models.JSONField(default=dict, blank=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
+    problem = models.TextField(blank=True)
+    duration_s = models.FloatField("duration (s)", null=True, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                "visit", "task", "sha256", "start_s", Coalesce("end_s", -1.0), name="one_take_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LandmarkRow(models.Model):
+    recording = models.OneToOneField(Recording, models.CASCADE, related_name="landmark_row")
+    stamp = models.TextField(help_text="The detector and its version.")
+    count = models.PositiveIntegerField(default=0)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Landmarks of {self.recording}"
+
+
+class FeatureRow(models.Model):
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="feature_rows")
+    set = models.CharField(max_length=50)
+    stamp = models.TextField(help_text="The extractor's version and settings.")
+    values = models.JSONField(help_text="Name to number, with null where it is undefined.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["recording", "set"], name="one_row_per_set")]
+
+    def __str__(self) -> str:
+        return f"{self.set} of {self.recording}"
