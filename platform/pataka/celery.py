@@ -1,0 +1,27 @@
+"""The Celery app. Its messages carry row ids and nothing else: the database owns job state."""
+
+from celery import Celery
+from django.conf import settings
+
+app = Celery("pataka", fixups=[])
+app.conf.update(
+    task_ignore_result=True,
+    task_publish_retry=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    worker_prefetch_multiplier=4,
+)
+if settings.REDIS_URL:
+    app.conf.broker_url = settings.REDIS_URL
+    app.conf.broker_transport_options = {
+        # Installations that share a Redis must not take each other's messages.
+        "global_keyprefix": f"pataka:{settings.DATABASES['default']['NAME']}:",
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+    }
+else:
+    app.conf.broker_transport = "pataka.spool:Transport"
+    app.conf.broker_transport_options = {"folder": settings.PATAKA_DATA / "queue"}

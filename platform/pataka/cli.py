@@ -1,0 +1,105 @@
+"""The `pataka` command. Django is imported only for the commands that need it."""
+
+import ast
+import os
+import sys
+from difflib import get_close_matches
+from importlib.metadata import version
+from pathlib import Path
+
+import studies
+from analysis.errors import Refused
+from pataka import installation
+
+OFFLINE = {
+    "landmarks": "Detect the landmarks in audio files. Needs no database.",
+    "features": "Measure audio files into a table of features. Needs no database.",
+    "score": "Score audio files with a trained model. Needs no database.",
+}
+FROM_DJANGO = {
+    "createsuperuser": "Make an account for the staff site.",
+    "changepassword": "Set a new password for a staff account.",
+    "migrate": "Bring the database up to date after an upgrade.",
+}
+NEED_NO_TABLES = {"check", "diffsettings", "makemigrations", "migrate", "showmigrations"}
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run a command and return its exit status. A failure that is no bug is told in one line."""
+    try:
+        return _dispatch(sys.argv[1:] if argv is None else argv)
+    except Refused as reason:
+        return _fail(str(reason))
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        return 130
+
+
+def _fail(message: str) -> int:
+    sys.stderr.write(f"pataka: {' '.join(message.split())}\n")
+    return 1
+
+
+def _dispatch(argv: list[str]) -> int:
+    match argv:
+        case [] | ["help" | "-h" | "--help"]:
+            sys.stdout.write(_overview())
+        case ["version" | "--version"]:
+            sys.stdout.write(f"pataka {version('pataka')}\n")
+        case ["help", command]:
+            return _dispatch([command, "--help"])
+        case [command, *_] if command in OFFLINE:
+            installation.cache_compiled_code()
+            from pataka import offline
+
+            return offline.main(argv)
+        case _:
+            _manage(argv)
+    return 0
+
+
+def _manage(argv: list[str]) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "pataka.settings"
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+    from django.db import OperationalError
+
+    django.setup()
+    from pataka.schema import ensure_migrated
+
+    command = argv[0]
+    if command not in get_commands():
+        close = get_close_matches(command, [*OFFLINE, *get_commands()], n=1)
+        advice = f"Did you mean {close[0]}?" if close else "pataka --help lists them."
+        raise Refused(f"There is no command {command!r}. {advice}")
+    try:
+        if command not in NEED_NO_TABLES and not {"-h", "--help"} & set(argv):
+            ensure_migrated()
+        execute_from_command_line(["pataka", *argv])
+    except OperationalError as error:
+        cause = str(error).partition("\n")[0]
+        raise Refused(f"Cannot use the database: {cause}") from error
+
+
+def _overview() -> str:
+    files = Path(studies.__file__).parent.glob("*/management/commands/[!_]*.py")
+    commands = {path.stem: _summary(path) for path in files} | OFFLINE | FROM_DJANGO
+    lines = "".join(f"  {name:<17}{summary}\n" for name, summary in sorted(commands.items()))
+    return (
+        "Pataka: a platform for research on depression and speech.\n\n"
+        f"usage: pataka COMMAND [options]\n\n{lines}\n"
+        "pataka COMMAND --help gives its options. Django's other commands work too.\n"
+    )
+
+
+def _summary(command_file: Path) -> str:
+    """The first sentence of a command's `help`, read from its source, as importing is slow."""
+    for node in ast.walk(ast.parse(command_file.read_bytes())):
+        match node:
+            case ast.Assign(targets=[ast.Name(id="help")], value=ast.Constant(value=str(text))):
+                return " ".join(text.split()).partition(". ")[0].removesuffix(".") + "."
+    return ""

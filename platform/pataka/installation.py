@@ -1,0 +1,85 @@
+"""What sets one installation apart: its folder, key, database and address. Imports no Django."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
+
+from platformdirs import user_cache_path, user_config_path, user_data_path
+
+from analysis.errors import Refused
+
+SHORTEST_KEY = 32
+
+
+def data_folder() -> Path:
+    """PATAKA_DATA, made for its owner alone if it is new."""
+    # A subfolder, because macOS keeps data and configuration (so the key) in the same place.
+    chosen = os.environ.get("PATAKA_DATA") or user_data_path("pataka") / "data"
+    folder = Path(chosen).expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise Refused(
+            f"Cannot write to the data folder {folder} ({error.strerror}). "
+            "Set PATAKA_DATA to a folder that you can write to."
+        ) from error
+    return folder
+
+
+def master_key(data: Path) -> str:
+    """PATAKA_KEY, or a key made at first start. A copy of the data folder never includes it."""
+    source, key = "PATAKA_KEY", os.environ.get("PATAKA_KEY")
+    if not key:
+        path = user_config_path("pataka").resolve() / "key"
+        if path.is_relative_to(data):
+            raise Refused(f"PATAKA_DATA must not contain the key, {path}. Choose another folder.")
+        if not path.exists():
+            _make_key(path)
+        source, key = f"The key in {path}", path.read_text()
+    if len(key.strip()) < SHORTEST_KEY:
+        raise Refused(f"{source} is too short: use at least {SHORTEST_KEY} random characters.")
+    return key.strip()
+
+
+def _make_key(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # has mode 600
+        draft.write(secrets.token_urlsafe(48) + "\n")
+        draft.flush()
+        os.fsync(draft.fileno())
+        with suppress(FileExistsError):  # of two first starts at once, one key must win
+            os.link(draft.name, path)
+
+
+def address(variable: str, *schemes: str) -> SplitResult | None:
+    """The URL in an environment variable, or None. A refusal never repeats it: it may be secret."""
+    text = os.environ.get(variable, "").strip()
+    if not text:
+        return None
+    with suppress(ValueError):
+        url = urlsplit(text)
+        if text.startswith(tuple(f"{scheme}://" for scheme in schemes)) and url.port != 0:
+            return url
+    raise Refused(
+        f"{variable} must look like {schemes[0]}://host:port, "
+        "with any special characters in a password percent-encoded."
+    )
+
+
+def public_url() -> str:
+    """PATAKA_URL without a closing slash, or "" where the site is for this machine only."""
+    url = address("PATAKA_URL", "https", "http")
+    if url is None:
+        return ""
+    if not url.hostname or url.path.strip("/") or url.query or url.username:
+        raise Refused("PATAKA_URL must name a host and no path, as in https://voice.example.org.")
+    return f"{url.scheme}://{url.netloc.lower()}"
+
+
+def cache_compiled_code() -> None:
+    """Keep numba's machine code in the user's cache, since site-packages may be read-only."""
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("pataka") / "numba"))

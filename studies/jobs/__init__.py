@@ -1,0 +1,1 @@
+"""Durable background work. Other apps use `studies.jobs.queue` and nothing else from here."""

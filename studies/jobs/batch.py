@@ -1,0 +1,60 @@
+"""Lets a command do its own background work, with no server running."""
+
+import time
+
+from django.db import connection
+
+from analysis.errors import Refused
+from studies.jobs import lifecycle
+from studies.jobs.groups import Progress, progress
+from studies.jobs.models import Job
+from studies.jobs.processes import Children, cores
+
+FEW_JOBS = 2  # up to here, starting processes costs more than it saves
+POLL_S = 0.1
+
+
+def work_off(group: str, *, label: str) -> Progress:
+    """Run a group's jobs, and those that they add, on all cores with a progress bar.
+
+    Returns when all have ended, including any that a live worker took meanwhile.
+    """
+    from tqdm import tqdm
+
+    jobs = Job.objects.filter(group=group)
+    before = progress(group)
+    if before.finished:
+        return before
+    deaths = 0
+    with Children() as children, tqdm(desc=label, unit="job", disable=None) as bar:
+        while True:
+            state = progress(group)
+            bar.total = state.total
+            bar.update(state.done + state.failed - bar.n)
+            if state.finished:
+                return state
+            lifecycle.recover(jobs, send=False)
+            if deaths and _only_dying(group, deaths, len(children.roles)):
+                raise Refused("The worker processes end as soon as they start; see above for why.")
+            deaths += children.replace_dead(send=False)
+            queued = jobs.filter(status=Job.Status.QUEUED).count()
+            # Other processes cannot see into an open transaction.
+            if (queued > FEW_JOBS or children.roles) and not connection.in_atomic_block:
+                children.hire([("batch", group)] * (min(cores(), queued) - len(children.roles)))
+            elif _run_here(group):
+                continue
+            time.sleep(POLL_S)
+
+
+def _run_here(group: str) -> bool:
+    try:
+        return lifecycle.run_next(Job.objects.filter(group=group))
+    except KeyboardInterrupt:
+        lifecycle.hand_back()
+        raise
+
+
+def _only_dying(group: str, deaths: int, children: int) -> bool:
+    """Whether more children have died than the jobs that they took can account for."""
+    taken = Job.objects.filter(group=group, attempts__gt=0).count()
+    return deaths > (taken + children) * lifecycle.MAX_ATTEMPTS

@@ -1,0 +1,71 @@
+"""What a child process runs: `worker QUEUE` or `batch GROUP`."""
+
+import os
+import sys
+import threading
+import time
+
+import django
+from django.db import close_old_connections
+
+GRACE_S = 2  # for the job in hand to end by itself at a stop
+_busy = threading.Lock()
+
+
+def worker(queue: str) -> None:
+    """A Celery worker. It runs one job at a time in this process, so it leaves no pool behind."""
+    from pataka.celery import app
+    from studies.jobs import broker, lifecycle
+
+    @app.task(name=broker.TASK)
+    def run(pk: int) -> None:
+        with _busy:
+            close_old_connections()
+            lifecycle.run(pk)
+
+    if queue == "heavy":
+        os.nice(5)  # pages and new recordings come first
+    app.log.already_setup = True  # by Django
+    app.Worker(
+        queues=[queue],
+        pool="solo",
+        concurrency=1,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+def batch(group: str) -> None:
+    """Take a group's jobs straight from the database, for `work_off`."""
+    from studies.jobs import lifecycle
+    from studies.jobs.models import Job
+
+    while True:
+        with _busy:
+            ran = lifecycle.run_next(Job.objects.filter(group=group))
+        time.sleep(0 if ran else 0.05)
+
+
+def _stop_with_parent() -> None:
+    """The pipe closes when the parent wants a stop, and also when it is killed."""
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    try:
+        if not _busy.acquire(timeout=GRACE_S):
+            from studies.jobs.lifecycle import hand_back
+
+            hand_back()
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    django.setup()
+    match sys.argv[1:]:
+        case ["worker", queue]:
+            worker(queue)
+        case ["batch", group]:
+            batch(group)

@@ -1,0 +1,176 @@
+"""A job's life: claimed, kept alive, ended or taken back.
+
+Every change is an update on condition of the state that was seen, so of two processes that try
+the same step one succeeds, and a worker that was given up for dead cannot overwrite its successor.
+"""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import Error, connection, transaction
+from django.db.models import DateTimeField, Exists, ExpressionWrapper, F, OuterRef, QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from analysis.errors import Refused
+from studies.jobs import broker, registry
+from studies.jobs.models import Job
+
+MAX_ATTEMPTS = 3
+LEASE_S = 60.0
+
+log = logging.getLogger(__name__)
+Status = Job.Status
+
+
+@dataclass(frozen=True, slots=True)
+class Running:
+    job: Job
+    send: bool  # whether workers are told of the jobs that it adds
+
+
+running: ContextVar[Running | None] = ContextVar("running", default=None)
+
+
+def worker_name(pid: int | None = None) -> str:
+    return f"{socket.gethostname()}:{pid or os.getpid()}"
+
+
+def run(pk: int, *, send: bool = True) -> bool:
+    """Run a job here. False if it is not queued, as when another process has claimed it."""
+    claimed = Job.objects.filter(pk=pk, status=Status.QUEUED).update(
+        status=Status.RUNNING,
+        attempts=F("attempts") + 1,
+        worker=worker_name(),
+        leased_until=_lease(),
+    )
+    if claimed and (job := Job.objects.filter(pk=pk).first()):
+        token = running.set(Running(job, send))
+        try:
+            _attempt(job)
+            if job.then_id:
+                release(Job.objects.filter(pk=job.then_id), send=send)
+        finally:
+            running.reset(token)
+    return bool(claimed)
+
+
+def run_next(jobs: QuerySet[Job]) -> bool:
+    """Run the oldest of these jobs that can be claimed, telling no worker of those that it adds."""
+    queued = jobs.filter(status=Status.QUEUED).order_by("pk").values_list("pk", flat=True)
+    while (pk := queued.first()) is not None:
+        if run(pk, send=False):
+            return True
+    return False
+
+
+def release(jobs: QuerySet[Job], *, send: bool = True) -> None:
+    """Queue those of these jobs that have nothing left to wait for."""
+    awaited = Job.objects.filter(then=OuterRef("pk"), status__in=Job.UNFINISHED)
+    ready = jobs.filter(~Exists(awaited), status=Status.WAITING)
+    for job in ready:
+        if ready.filter(pk=job.pk).update(status=Status.QUEUED, offered_at=timezone.now()) and send:
+            broker.announce([job])
+
+
+def recover(jobs: QuerySet[Job], *, send: bool = True) -> None:
+    """Take back those of these jobs whose lease has run out, and release what no longer waits."""
+    take_back(jobs.filter(leased_until__lt=Now()), send=send)
+    release(jobs, send=send)
+
+
+def take_back(jobs: QuerySet[Job], *, send: bool = True) -> None:
+    """Queue again, or fail at the cap, the running jobs of a worker that has died."""
+    for job in jobs.filter(status=Status.RUNNING):
+        if _retry_or_fail(job, "The process that ran this crashed or was killed.") and send:
+            broker.announce([job])
+
+
+def hand_back() -> None:
+    """Return this process's job to the queue at a planned stop, which is no failed attempt."""
+    Job.objects.filter(status=Status.RUNNING, worker=worker_name()).update(
+        status=Status.QUEUED, attempts=F("attempts") - 1
+    )
+
+
+def _attempt(job: Job) -> None:
+    try:
+        with _heartbeat(job):
+            registry.look_up(job.function).function(*job.args)
+    except Refused as reason:
+        _fail(job, str(reason))
+    except Exception as error:  # a bug in one job must not end the worker
+        log.exception("Job %s failed, attempt %d of %d", job, job.attempts, MAX_ATTEMPTS)
+        if not connection.in_atomic_block:
+            connection.close_if_unusable_or_obsolete()
+        _retry_or_fail(job, f"{type(error).__name__}: {error}")  # the sweep resends, after a pause
+    else:
+        _held(job).update(status=Status.DONE, error="", ended_at=timezone.now())
+
+
+def _held(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(
+        pk=job.pk, status=Status.RUNNING, attempts=job.attempts, worker=job.worker
+    )
+
+
+def _retry_or_fail(job: Job, message: str) -> bool:
+    """True if the job was queued again."""
+    if job.attempts >= MAX_ATTEMPTS:
+        _fail(job, message)
+        return False
+    requeued = _held(job).update(
+        status=Status.QUEUED, error=_storable(message), offered_at=timezone.now()
+    )
+    return bool(requeued)
+
+
+@transaction.atomic  # whoever sees the failure also sees what `on_failure` did
+def _fail(job: Job, message: str) -> None:
+    message = _storable(message)
+    failed = _held(job).update(status=Status.FAILED, error=message, ended_at=timezone.now())
+    registered = registry.JOBS.get(job.function)
+    if failed and registered and registered.on_failure:
+        try:
+            with transaction.atomic():
+                registered.on_failure(*job.args, message)
+        except Exception:  # or the job would never leave the running state
+            log.exception("The failure handler of job %s failed", job)
+
+
+def _storable(message: str) -> str:
+    """A message may quote a bad file or its name, and a database takes only clean text."""
+    return message.replace("\0", "").encode(errors="replace").decode()
+
+
+def _lease() -> ExpressionWrapper:
+    """On the database's clock, because those of several machines differ."""
+    return ExpressionWrapper(Now() + timedelta(seconds=LEASE_S), DateTimeField())
+
+
+@contextmanager
+def _heartbeat(job: Job) -> Iterator[None]:
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(LEASE_S / 4):
+            try:
+                _held(job).update(leased_until=_lease())
+            except Error as error:
+                log.warning("Could not renew the lease of job %s: %s", job, error)
+            finally:
+                connection.close()
+
+    if not connection.in_atomic_block:  # no other connection could see an uncommitted claim
+        threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

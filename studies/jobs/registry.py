@@ -1,0 +1,63 @@
+"""The functions that may run in the background, and those that run on a timer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, TypeVar
+
+QUEUES = ("fresh", "heavy")
+
+Function = Callable[..., Any]
+F = TypeVar("F", bound=Function)
+
+
+@dataclass(frozen=True, slots=True)
+class Registered:
+    function: Function
+    queue: str
+    on_failure: Function | None
+
+
+JOBS: dict[str, Registered] = {}
+PERIODS_S: dict[Function, float] = {}
+
+
+def job(*, queue: str = "fresh", on_failure: Function | None = None) -> Callable[[F], F]:
+    """Register a function of JSON arguments as a job. It must be safe to run twice.
+
+    `fresh` is for short work that someone awaits, `heavy` for the rest. When the job has failed
+    for good, `on_failure` is called with the job's arguments and then the message.
+    """
+
+    def register(function: F) -> F:
+        JOBS[name_of(function)] = Registered(function, known_queue(queue), on_failure)
+        return function
+
+    return register
+
+
+def every(*, seconds: float) -> Callable[[F], F]:
+    """Have the scheduler itself call a function of no arguments, so that it needs no worker."""
+
+    def register(function: F) -> F:
+        PERIODS_S[function] = seconds
+        return function
+
+    return register
+
+
+def known_queue(queue: str) -> str:
+    if queue not in QUEUES:
+        raise ValueError(f"The queues are {QUEUES}, got {queue!r}")
+    return queue
+
+
+def name_of(function: Function) -> str:
+    return f"{function.__module__}.{function.__name__}"
+
+
+def look_up(name: str) -> Registered:
+    import_module(name.rpartition(".")[0])
+    if name not in JOBS:
+        raise LookupError(f"{name} is not registered with @job")
+    return JOBS[name]

@@ -1,0 +1,217 @@
+"""Fixtures for all tests. They run on PostgreSQL and Redis if DATABASE_URL and REDIS_URL are set.
+
+Each test process has its own folder, key and database, named in the environment, so that a
+subprocess finds the same ones and the user's are never touched.
+"""
+
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import hypothesis
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+SERVER_URL = os.environ.get("DATABASE_URL")
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def unused_database_url():
+    return urlsplit(SERVER_URL)._replace(path=f"/test_pataka_{secrets.token_hex(6)}").geturl()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    data = tempfile.TemporaryDirectory(prefix="pataka-test-", ignore_cleanup_errors=True)
+    config.add_cleanup(data.cleanup)
+    os.environ.pop("PATAKA_URL", None)
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="pataka.settings",
+        PATAKA_DATA=data.name,
+        PATAKA_KEY=secrets.token_urlsafe(48),
+    )
+    if SERVER_URL:
+        os.environ["DATABASE_URL"] = unused_database_url()
+
+    from django.conf import settings
+
+    database = settings.DATABASES["default"]
+    database["TEST"] = {"NAME": database["NAME"]}
+    database["CONN_MAX_AGE"] = 0  # or an idle thread keeps the database from being dropped
+    settings.PASSWORD_HASHERS = [
+        "django.contrib.auth.hashers.MD5PasswordHasher",  # quick
+        *settings.PASSWORD_HASHERS,
+    ]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark tests by what they use, so that `-m browser` and `-m stack` miss none."""
+    for item in items:
+        uses = set(getattr(item, "fixturenames", ()))
+        if "open_page" in uses:
+            item.add_marker("browser")
+        on_database = {"db", "transactional_db", "live_server", "installation"} & uses
+        if on_database or item.get_closest_marker("django_db"):
+            item.add_marker("stack")
+
+
+def fail_skip_in_ci(report):
+    if report.skipped and os.environ.get("CI") == "true" and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return fail_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return fail_skip_in_ci((yield))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real speech and reference outputs beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the speech data in ../shared")
+    return folder
+
+
+@pytest.fixture
+def drain(db):
+    """Call it to run every queued job, and those that they add, in this process."""
+    from studies.jobs import lifecycle
+    from studies.jobs.models import Job
+
+    def run_all():
+        while lifecycle.run_next(Job.objects.all()):
+            pass
+
+    return run_all
+
+
+@pytest.fixture
+def worker(transactional_db):
+    """A real Celery worker for each queue, on the test database and this stack's broker."""
+    from studies.jobs.processes import Children
+    from studies.jobs.registry import QUEUES
+
+    with Children() as children:
+        children.hire([("worker", queue) for queue in QUEUES])
+        yield children
+
+
+@pytest.fixture
+def open_page(monkeypatch):
+    """Call it for a page in a new Chromium, whose microphone plays the given WAV file once."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("needs chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    # Playwright keeps an event loop in this thread, which Django takes for asynchronous code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+    from django.db import connections
+
+    outside_loop = connections["default"]
+
+    def open_in_chromium(microphone=None, viewport=None):
+        flags = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+        if microphone:
+            flags.append(f"--use-file-for-fake-audio-capture={Path(microphone).resolve()}%noloop")
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS + flags)
+        stack.callback(browser.close)
+        if isinstance(viewport, tuple):
+            viewport = dict(zip(("width", "height"), viewport, strict=True))
+        return browser.new_context(viewport=viewport or {"width": 1280, "height": 800}).new_page()
+
+    with ExitStack() as stack:
+        playwright = stack.enter_context(sync_playwright())
+        connections["default"] = outside_loop  # or the loop gets a second one, never closed
+        yield open_in_chromium
+
+
+@contextmanager
+def new_postgresql_database():
+    import psycopg
+
+    url = unused_database_url()
+    name = urlsplit(url).path[1:]
+    with psycopg.connect(SERVER_URL, dbname="postgres", autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        try:
+            yield url
+        finally:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """The environment of a new installation: an empty data folder and an empty database."""
+    environment = {**os.environ, "PATAKA_DATA": str(tmp_path / "pataka-data")}
+    with ExitStack() as stack:
+        if SERVER_URL:
+            environment["DATABASE_URL"] = stack.enter_context(new_postgresql_database())
+        yield environment
+
+
+@pytest.fixture
+def pataka(installation, tmp_path):
+    """Call it to run the real command on a new installation; it returns the ended process.
+
+    `pataka.start(...)` returns a running one instead, which is stopped after the test.
+    """
+    started = []
+
+    def start(*args, env=None, cwd=tmp_path):
+        process = subprocess.Popen(
+            [sys.executable, ROOT / "manage.py", *map(str, args)],
+            env=installation | (env or {}),
+            cwd=cwd,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        started.append(process)
+        return process
+
+    def run(*args, check=False, timeout=600, **options):
+        process = start(*args, **options)
+        stdout, stderr = process.communicate(timeout=timeout)
+        assert not (check and process.returncode), stderr
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    run.start = start
+    yield run
+    for process in started:
+        with process:
+            process.kill()
