@@ -1,0 +1,43 @@
+"""Audio or landmarks in, named numbers out. An undefined measurement is NaN, never 0."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import ClassVar, TypeVar
+
+from analysis.audio import Audio
+from analysis.registry import Registry
+
+STANDARD_SETS = ("quality", "landmarks")
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """A feature set. Its fields are its whole configuration."""
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever the values would, so that stored ones are known to be stale."""
+        return f"{self.version} {json.dumps(asdict(self), sort_keys=True)}"
+
+    def __call__(self, audio: Audio) -> dict[str, float]:
+        raise NotImplementedError
+
+
+EXTRACTORS: Registry[Extractor] = Registry(__name__, noun="feature set")
+extractor = EXTRACTORS.named
+E = TypeVar("E", bound=Extractor)
+
+
+def register(name: str, *, version: int) -> Callable[[type[E]], type[E]]:
+    """Offer an extractor, with its default settings, to every command and page."""
+
+    def add(kind: type[E]) -> type[E]:
+        kind.name, kind.version = name, version
+        EXTRACTORS.add(name, kind())
+        return kind
+
+    return add

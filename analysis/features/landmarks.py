@@ -1,0 +1,60 @@
+"""The `landmarks` set. Systems work from the landmarks themselves; this is what tables show."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from analysis.audio import Audio
+from analysis.features import Extractor, register
+from analysis.features.functionals import FUNCTIONALS
+from analysis.features.patterns import BASE, KINDS, Sequences, pattern_name
+from analysis.landmarks import DEFAULT_DETECTOR, DETECTORS, LABELS, Landmarks, detect
+
+UNIGRAMS, BIGRAMS = np.arange(BASE), np.arange(BASE**2)
+PAIRS = UNIGRAMS[::2] * BASE + UNIGRAMS[1::2]
+
+
+@register("landmarks", version=1)
+@dataclass(frozen=True)
+class LandmarkSummary(Extractor):
+    """Rates of landmarks and bigrams, and the durations of bigrams and onset-offset pairs."""
+
+    detector: str = DEFAULT_DETECTOR
+
+    @property
+    def stamp(self) -> str:
+        return f"{super().stamp} {DETECTORS[self.detector].version}"
+
+    def __call__(self, audio: Audio) -> dict[str, float]:
+        return summarise(detect(audio, self.detector))
+
+
+def summarise(marks: Landmarks) -> dict[str, float]:
+    """Rates are per second of speech, and durations in seconds.
+
+    >>> marks = Landmarks.of([(1.0, "g+"), (1.5, "g-")], duration_s=3.0)
+    >>> summarise(marks)["rate_g+g-"], summarise(marks)["pair_g_mean"]
+    (2.0, 0.5)
+    """
+    one = Sequences.of([marks])
+    values = [
+        [len(marks), len(marks) / one.speech_s[0]],
+        one.measured(1, UNIGRAMS, "rate")[0],
+        one.measured(2, BIGRAMS, "rate")[0],
+        one.durations("bigram", BIGRAMS)[0, :, FUNCTIONALS.index("median")],
+        one.durations("pair", PAIRS).ravel(),
+    ]
+    return dict(zip(_names(), np.concatenate(values).tolist(), strict=True))
+
+
+@cache
+def _names() -> list[str]:
+    bigrams = [pattern_name(bigram, 2) for bigram in BIGRAMS]
+    return [
+        "landmark_count",
+        "landmark_rate",
+        *(f"rate_{pattern}" for pattern in (*LABELS, *bigrams)),
+        *(f"bigram_{bigram}_median" for bigram in bigrams),
+        *(f"pair_{kind}_{functional}" for kind in KINDS for functional in FUNCTIONALS),
+    ]
