@@ -1,0 +1,84 @@
+"""A recording in memory, and the means for analyses of it to share their work."""
+
+import functools
+import inspect
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike, NDArray
+
+Samples = NDArray[np.float32]
+Analysis = TypeVar("Analysis", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True, eq=False)
+class Audio:
+    """Mono float32 samples, with full scale at 1, and their rate in Hz."""
+
+    samples: Samples
+    rate: int
+    _results: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        samples = np.ascontiguousarray(self.samples, np.float32).view()
+        if samples.ndim != 1 or self.rate <= 0:
+            raise ValueError(f"need one channel and a rate, got {samples.shape} at {self.rate} Hz")
+        samples.flags.writeable = False  # shared results would go stale
+        object.__setattr__(self, "samples", samples)
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.samples) / self.rate
+
+
+def shared(analysis: Analysis) -> Analysis:
+    """Keep the result of `analysis(audio, ...)` on that `Audio`, for each set of options.
+
+    Options must be hashable. Every caller gets the same object, so none may change it.
+    """
+    signature = inspect.signature(analysis)
+
+    @functools.wraps(analysis)
+    def once(*args: Any, **kwargs: Any) -> Any:
+        call = signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        audio, *options = call.args
+        key = (analysis, *options, *sorted(call.kwargs.items()))
+        if key not in audio._results:
+            audio._results[key] = analysis(*args, **kwargs)
+        return audio._results[key]
+
+    return cast(Analysis, once)
+
+
+def at_rate(audio: Audio, rate: int) -> Audio:
+    """The same sound at `rate` Hz, resampled at most once.
+
+    >>> len(at_rate(Audio(np.zeros(480), 48_000), 16_000).samples)
+    160
+    """
+    return audio if audio.rate == rate else _resampled(audio, rate)
+
+
+@shared
+def _resampled(audio: Audio, rate: int) -> Audio:
+    return Audio(soxr.resample(audio.samples, audio.rate, rate), rate)
+
+
+def frames(samples: NDArray[Any], *, length: int, hop: int) -> NDArray[Any]:
+    """A read-only view with a row of `length` samples every `hop`; whole frames only.
+
+    >>> frames(np.arange(6), length=3, hop=2).tolist()
+    [[0, 1, 2], [2, 3, 4]]
+    """
+    if len(samples) < length:
+        return np.empty((0, length), samples.dtype)
+    return np.lib.stride_tricks.sliding_window_view(samples, length)[::hop]
+
+
+def decibels(power: ArrayLike) -> NDArray[Any]:
+    """Power in dB. Zero gives -300 dB, so that differences stay finite."""
+    return 10 * np.log10(np.maximum(power, 1e-30))

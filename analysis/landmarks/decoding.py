@@ -1,0 +1,83 @@
+"""Evidence for each frame to landmarks in an order that a vocal tract can produce."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.audio import Samples
+from analysis.landmarks.frontend import FRAME_MS, Mask
+from analysis.landmarks.marks import CODES, Landmarks
+
+SHORTEST_FRAMES = 30 // FRAME_MS  # no run or gap of voicing is shorter
+SIDE_FRAMES = 20 // FRAME_MS  # how far from a change its two sides are judged
+SPEECH_FRAMES = 300 // FRAME_MS  # a consonant lies this close to voicing
+
+Frames = NDArray[np.intp]
+
+
+class Changes(NamedTuple):
+    """The frames at which the spectrum changes abruptly."""
+
+    rises: Frames
+    falls: Frames
+    frication_starts: Frames
+    frication_stops: Frames
+
+
+def runs(mask: Mask) -> Frames:
+    """Rows of `(start, stop)` for where `mask` holds, without the short gaps and short runs."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    kept = np.ones(len(edges), bool)
+    kept[1:-1] = (edges[2::2] - edges[1:-1:2] >= SHORTEST_FRAMES).repeat(2)
+    spans = edges[kept].reshape(-1, 2)
+    return spans[spans[:, 1] - spans[:, 0] >= SHORTEST_FRAMES]
+
+
+def inside(spans: Frames, at: Frames) -> Mask:
+    return np.searchsorted(spans.ravel(), at, "right") % 2 == 1
+
+
+def assemble(voiced: Frames, periodic: Mask, changes: Changes, *, duration_s: float) -> Landmarks:
+    """Mark g at the ends of the `voiced` runs and p inside them, and name each change by them."""
+    steps = np.zeros(len(periodic) + 1, np.int8)
+    steps[voiced] = 1, -1
+    pitched = runs(periodic & steps[:-1].cumsum(dtype=np.int8).view(bool))
+    found = {"g+": voiced[:, 0], "g-": voiced[:, 1], "p+": pitched[:, 0], "p-": pitched[:, 1]}
+    found |= _named(voiced, changes.rises, changes.frication_starts, "+")
+    found |= _named(voiced, changes.falls, changes.frication_stops, "-")
+    codes = np.repeat([CODES[label] for label in found], [len(at) for at in found.values()])
+    return Landmarks(np.concatenate(list(found.values())) * FRAME_MS / 1000, codes, duration_s)
+
+
+def _named(voiced: Frames, steps: Frames, frication: Frames, sign: str) -> dict[str, Frames]:
+    steps, frication = _near(voiced, steps), _near(voiced, frication)
+    side = SIDE_FRAMES if sign == "+" else -SIDE_FRAMES  # towards the louder or noisier side
+    sonorant = inside(voiced, steps + side) & inside(voiced, steps - side) & inside(voiced, steps)
+    turbulent = ~inside(voiced, steps + side // 2) & ~inside(voiced, steps)
+    buzzing = inside(voiced, frication + 2 * side) & inside(voiced, frication)
+    return {
+        "s" + sign: steps[sonorant],
+        "b" + sign: steps[turbulent],
+        "v" + sign: frication[buzzing],
+        "f" + sign: frication[~buzzing],
+    }
+
+
+def _near(voiced: Frames, at: Frames) -> Frames:
+    """Drop the clicks and rustles that are far from any voicing."""
+    before, after = np.searchsorted(voiced.ravel(), [at - SPEECH_FRAMES, at + SPEECH_FRAMES])
+    return at[(before != after) | (before % 2 == 1)]
+
+
+@numba.njit(cache=True)
+def peaks(evidence: Samples, timing: Samples, least: float, apart: int) -> Frames:
+    """Where `evidence` reaches `least` and is the highest nearby, moved to the peak of `timing`."""
+    found = []
+    for n in range(len(evidence)):
+        first = max(n - apart, 0)
+        if evidence[n] >= least and first + evidence[first : n + apart + 1].argmax() == n:
+            first = max(n - apart // 4, 0)
+            found.append(first + timing[first : n + apart // 4 + 1].argmax())
+    return np.array(found, np.intp)

@@ -1,0 +1,73 @@
+"""What a detector sees: band powers and periodicity every 2 ms."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.audio import Audio, Samples, at_rate, frames, shared
+from analysis.audio import periodicity as periodic
+from analysis.landmarks.detectors import RATE
+
+HOP, WINDOW = 32, 96  # 2 ms and 6 ms
+FRAME_MS = 1000 * HOP // RATE
+BLOCK_FRAMES, MARGIN_FRAMES = 8192, 64
+PRODUCT_FRAMES = 512  # few enough to stay in the processor's cache
+
+Bands = tuple[tuple[int, int], ...]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """Frame `n` is centred on `n * FRAME_MS`. `power` has a row for each band."""
+
+    power: Samples
+    periodicity: Samples
+
+
+def blocks(count: int) -> Iterator[tuple[slice, slice, slice]]:
+    """Cover `count` frames: each block, the block with its margins, and the first in the second."""
+    for start in range(0, count, BLOCK_FRAMES):
+        stop = min(start + BLOCK_FRAMES, count)
+        first, last = max(start - MARGIN_FRAMES, 0), min(stop + MARGIN_FRAMES, count)
+        yield slice(start, stop), slice(first, last), slice(start - first, stop - first)
+
+
+@shared
+def tracks(audio: Audio, bands_hz: Bands) -> Tracks:
+    """The power in each of `bands_hz`, and the periodicity."""
+    samples = at_rate(audio, RATE).samples
+    count = len(samples) // HOP
+    power, periodicity = np.empty((len(bands_hz), count), np.float32), np.empty(count, np.float32)
+    for block, wide, inner in blocks(count):
+        part = periodic.without_rumble(samples[wide.start * HOP : wide.stop * HOP])
+        power[:, block] = _band_power(part, bands_hz)[:, inner]
+        periodicity[block] = periodic.periodicity(part).repeat(periodic.HOP // HOP)[inner]
+    return Tracks(power, periodicity)
+
+
+def _band_power(samples: Samples, bands_hz: Bands) -> Samples:
+    transform, sums = _matrices(bands_hz)
+    edge = np.zeros(WINDOW // 2, np.float32)
+    rows = frames(np.concatenate([edge, samples, edge]), length=WINDOW, hop=HOP)
+    power = np.empty((len(rows), len(bands_hz)), np.float32)
+    for start in range(0, len(rows), PRODUCT_FRAMES):
+        part = slice(start, start + PRODUCT_FRAMES)
+        spectrum = np.ascontiguousarray(rows[part]) @ transform
+        np.matmul(np.square(spectrum, out=spectrum), sums, out=power[part])
+    return power.T
+
+
+@functools.cache
+def _matrices(bands_hz: Bands) -> tuple[Samples, Samples]:
+    """A Hann-windowed Fourier transform as cosines and sines, and the sums that make bands."""
+    bins = np.arange(WINDOW // 2)
+    angles = 2 * np.pi * np.outer(np.arange(WINDOW), bins) / WINDOW
+    window = np.hanning(WINDOW + 1)[:-1, None] / WINDOW
+    transform = np.hstack([np.cos(angles), np.sin(angles)]) * window
+    hz = np.tile(bins * RATE / WINDOW, 2)
+    sums = np.stack([(low <= hz) & (hz < high) for low, high in bands_hz], axis=1)
+    return transform.astype(np.float32), sums.astype(np.float32)

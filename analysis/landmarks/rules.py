@@ -1,0 +1,105 @@
+"""The published rules (Liu 1996, as given by Zhang et al. 2024). See docs/landmarks.md."""
+
+import numba
+import numpy as np
+
+from analysis.audio import Audio, Samples, decibels
+from analysis.landmarks import decoding
+from analysis.landmarks.decoding import Changes, Frames
+from analysis.landmarks.frontend import FRAME_MS, blocks, tracks
+from analysis.landmarks.levels import levels, per_frame
+from analysis.landmarks.marks import Landmarks
+
+BANDS_HZ = ((0, 400), (800, 1500), (1200, 2000), (2000, 3500), (3500, 5000), (5000, 8000))
+COARSE_MS = 16, 20  # smoothing, and the span of a change
+FINE_MS = 8, 10
+STEP_DB = 6
+FRICATION_MS = 24, 50
+FRICATION_DB = 6
+APART_MS = 40
+
+VOICED_RANGE_DB = 22
+VOICED_OVER_NOISE_DB = 6
+VOICED_PERIODICITY = 0.55
+PITCHED_PERIODICITY = 0.75
+AUDIBLE_RANGE_DB = 45
+
+
+def find(audio: Audio) -> Landmarks:
+    seen = tracks(audio, BANDS_HZ)
+    count = len(seen.periodicity)
+    if count < decoding.SHORTEST_FRAMES:
+        return Landmarks.of([], duration_s=audio.duration_s)
+    around = levels(seen)
+    voiced, found = np.empty(count, bool), []
+    for block, wide, inner in blocks(count):
+        voice_db, noise_db = per_frame(around.voice_db, wide), per_frame(around.noise_db, wide)
+        power = seen.power[:, wide] + 10 ** ((voice_db - AUDIBLE_RANGE_DB) / 10)
+        coarse_db = _smoothed_db(power, COARSE_MS[0])
+        least_db = np.maximum(voice_db - VOICED_RANGE_DB, noise_db[0] + VOICED_OVER_NOISE_DB)
+        voiced[block] = (
+            (coarse_db[0] > least_db)
+            & (seen.periodicity[wide] > VOICED_PERIODICITY)
+            & per_frame(around.active, wide)
+        )[inner]
+        changes = [at[(inner.start <= at) & (at < inner.stop)] for at in _changes(power, coarse_db)]
+        found.append([at + wide.start for at in changes])
+    return decoding.assemble(
+        decoding.runs(voiced),
+        seen.periodicity > PITCHED_PERIODICITY,
+        Changes(*map(np.concatenate, zip(*found, strict=True))),
+        duration_s=audio.duration_s,
+    )
+
+
+def _changes(power: Samples, coarse_db: Samples) -> Changes:
+    coarse = _median(_rise(coarse_db[1:], COARSE_MS[1]))  # three of five bands move this far
+    fine = _median(_rise(_smoothed_db(power[1:], FINE_MS[0]), FINE_MS[1]))
+    slow = _rise(_smoothed_db(power[1:], FRICATION_MS[0]), FRICATION_MS[1])
+    starts = np.minimum(slow[2:].max(axis=0), -slow[:2].min(axis=0))
+    stops = np.minimum(-slow[2:].min(axis=0), slow[:2].max(axis=0))
+    return Changes(
+        _peaks(coarse, fine, STEP_DB),
+        _peaks(-coarse, -fine, STEP_DB),
+        _peaks(starts, starts, FRICATION_DB),
+        _peaks(stops, stops, FRICATION_DB),
+    )
+
+
+def _smoothed_db(power: Samples, span_ms: int) -> Samples:
+    return decibels(_moving_mean(power, span_ms // FRAME_MS))
+
+
+@numba.njit(cache=True, fastmath=True)
+def _moving_mean(rows: Samples, length: int) -> Samples:
+    count = rows.shape[1]
+    means = np.zeros(rows.shape, np.float32)
+    padded = np.empty(count + length, np.float32)
+    for band in range(len(rows)):
+        for n in range(len(padded)):
+            padded[n] = rows[band, min(max(n - length // 2, 0), count - 1)] / length
+        for shift in range(length):
+            shifted = padded[shift:]
+            for n in range(count):
+                means[band, n] += shifted[n]
+    return means
+
+
+def _rise(level_db: Samples, span_ms: int) -> Samples:
+    span = span_ms // FRAME_MS
+    rise = np.zeros_like(level_db)
+    change = level_db[:, span:] - level_db[:, :-span]
+    rise[:, span // 2 : span // 2 + change.shape[1]] = change
+    return rise
+
+
+def _median(five: Samples) -> Samples:
+    """The median of five rows, many times faster than by sorting."""
+    a, b, c, d, e = five
+    low = np.maximum(np.minimum(a, b), np.minimum(c, d))
+    high = np.minimum(np.maximum(a, b), np.maximum(c, d))
+    return np.maximum(np.minimum(low, high), np.minimum(np.maximum(low, high), e))
+
+
+def _peaks(coarse, fine, least):
+    return decoding.peaks(coarse, fine, least, APART_MS // FRAME_MS)
