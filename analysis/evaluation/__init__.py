@@ -1,0 +1,1 @@
+"""Splits, metrics, intervals and tests: how any system is judged, by participant."""

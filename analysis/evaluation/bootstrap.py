@@ -1,0 +1,97 @@
+"""Intervals and paired comparisons from a bootstrap over participants."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.evaluation import metrics
+from analysis.evaluation.dataset import Dataset, Floats, Mask
+from analysis.models.decision import decide, memberships
+
+RESAMPLES = 2000
+Estimate = dict[str, float | None]
+Draws = dict[str, Floats]  # each metric's observed value, then its value in each resample
+
+
+class Scored(Protocol):
+    @property
+    def repeat(self) -> int: ...
+    @property
+    def visits(self) -> list[int]: ...
+
+
+def resampled_weights(people: NDArray, seed: int, resamples: int = RESAMPLES) -> Floats:
+    """How often each row's participant is drawn: a row of ones, then a row for each resample."""
+    index, names = pd.factorize(people, sort=True)
+    shares = np.full(len(names), 1 / len(names))
+    drawn = np.random.default_rng(seed).multinomial(len(names), shares, resamples)
+    return np.vstack([np.ones(len(names)), drawn])[:, index]
+
+
+class HeldOut:
+    """Every held-out visit of every fold, end to end, with one set of resamples for all scores.
+
+    Sharing the resamples is what makes differences between systems paired.
+    """
+
+    def __init__(self, data: Dataset, folds: Sequence[Scored], resamples: int = RESAMPLES) -> None:
+        self.classes = len(data.classes)
+        sizes = [len(fold.visits) for fold in folds]
+        ids, self.visit = np.unique([v for fold in folds for v in fold.visits], return_inverse=True)
+        self.table = data.visits.loc[ids[self.visit]]
+        self.labels = self.table["label"].to_numpy()
+        self.repeat = np.repeat([fold.repeat for fold in folds], sizes)
+        self.fold = np.repeat(np.arange(len(folds)), sizes)
+        people = data.visits.loc[ids, "participant"]
+        share = 1 / people.map(people.value_counts()).to_numpy()
+        self.weights = resampled_weights(people.to_numpy(), data.seed, resamples) * share
+
+    def measure(self, scores: Floats, only: Mask | None = None) -> Draws:
+        """Metrics of a row of scores per held-out visit, over all rows or `only` some."""
+        rows = np.arange(len(scores)) if only is None else np.flatnonzero(only)
+        predicted = decide(scores, self.classes)
+        by_repeat = [
+            self._of_decisions(each, predicted[each]) for each in _split(rows, self.repeat)
+        ]
+        draws = {name: metrics.mean_of_known([d[name] for d in by_repeat]) for name in by_repeat[0]}
+        if not self.classes:
+            return draws
+        members = memberships(self.labels, self.classes)
+        folds = _split(rows, self.fold)
+        # Scores of different folds come from different models, so AUC is averaged over folds,
+        # unless a fold lacks a class, as when one speaker is left out.
+        whole = all(len(set(self.labels[fold])) == self.classes for fold in folds)
+        repeats = _split(rows, self.repeat)
+        ranked = {"auc": (metrics.auc, folds if whole else repeats), "eer": (metrics.eer, repeats)}
+        for name, (metric, groups) in ranked.items():
+            draws[name] = metrics.mean_of_known([
+                metric(members[group, k], scores[group, k], self.weights[:, self.visit[group]])
+                for group in groups
+                for k in range(scores.shape[1])
+            ])  # fmt: skip
+        return {"auc": draws.pop("auc")} | draws
+
+    def _of_decisions(self, rows: NDArray, predicted: NDArray) -> Draws:
+        labels, weights = self.labels[rows], self.weights[:, self.visit[rows]]
+        if not self.classes:
+            return metrics.of_severity(labels, predicted, weights)
+        return metrics.of_confusion(metrics.confusion(labels, predicted, weights, self.classes))
+
+
+def estimate(draws: Floats) -> Estimate:
+    """The observed value with its 95% percentile interval; None where undefined."""
+    if np.isnan(draws[0]) or np.isnan(draws[1:]).all():
+        return {"value": None, "low": None, "high": None}
+    low, high = np.nanpercentile(draws[1:], [2.5, 97.5])
+    return {"value": float(draws[0]), "low": float(low), "high": float(high)}
+
+
+def estimates(draws: Draws) -> dict[str, Estimate]:
+    return {name: estimate(each) for name, each in draws.items()}
+
+
+def _split(rows: NDArray, by: NDArray) -> list[NDArray]:
+    return [rows[by[rows] == key] for key in np.unique(by[rows])]

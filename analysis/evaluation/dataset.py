@@ -1,0 +1,120 @@
+"""What a system learns from and is scored on."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.models.decision import memberships
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+TEXT_COLUMNS = ("participant", "visit", "task", "sex", "device", "site", "split")
+NUMBER_COLUMNS = ("label", "order", "age", "duration_s", "level_dbfs", "noise_dbfs")
+COVARIATE = "covariate:"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Labelled recordings.
+
+    `table` has a row per recording. `inputs` holds what systems read, row for row: a data frame
+    for a feature set, an object array for landmarks. `classes` names the labels 0, 1 ..., and is
+    empty where the label is a severity. Scores are per visit, in the order of `visits`.
+    """
+
+    table: pd.DataFrame
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    classes: tuple[str, ...] = ("class 0", "class 1")
+    seed: int = 0
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, inputs: Mapping[str, Any], **options: Any) -> Self:
+        """From a table with `participant` and any of the other columns; the rest are filled in."""
+        table = table.reset_index(drop=True)
+        for name in TEXT_COLUMNS:
+            table[name] = table[name].fillna("").astype(str) if name in table else ""
+        for name in NUMBER_COLUMNS:
+            table[name] = table[name].astype(float) if name in table else np.nan
+        if "visit_id" not in table:
+            table["visit_id"] = table.groupby(["participant", "visit"]).ngroup()
+        return cls(table, inputs, **options)
+
+    def __getitem__(self, rows: Mask) -> Self:
+        inputs = {name: values[rows] for name, values in self.inputs.items()}
+        return replace(self, table=self.table[rows], inputs=inputs)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def having(self, **columns: Any) -> Self:
+        return replace(self, table=self.table.assign(**columns))
+
+    @cached_property
+    def visits(self) -> pd.DataFrame:
+        """Each visit's first row, by `visit_id`."""
+        return self.table.drop_duplicates("visit_id").set_index("visit_id")
+
+    @cached_property
+    def visit_of(self) -> NDArray[np.int64]:
+        """Each recording's place in `visits`."""
+        return self.visits.index.get_indexer(self.table["visit_id"])
+
+    @cached_property
+    def labels(self) -> Floats:
+        """Each visit's label."""
+        return self.visits["label"].to_numpy()
+
+    @cached_property
+    def visit_weights(self) -> Floats:
+        """Every participant counts once, however many visits they made."""
+        people = pd.factorize(self.visits["participant"])[0]
+        return 1 / np.bincount(people)[people]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each recording's share of its visit's weight."""
+        return (self.visit_weights / np.bincount(self.visit_of))[self.visit_of]
+
+    @cached_property
+    def targets(self) -> Floats:
+        """Recordings x score columns: -1 and 1 for classes, or the severity."""
+        labels = self.labels[self.visit_of]
+        if not self.classes:
+            return labels[:, None]
+        return np.where(memberships(labels, len(self.classes)), 1.0, -1.0)
+
+    def balanced_weights(self, rows: Mask | slice = slice(None)) -> Floats:
+        """Weights shaped like `targets[rows]`, giving both sides of each column equal say.
+
+        They sum to the size of the whole dataset, so that C means the same in an inner fold.
+        """
+        weights, positive = self.weights[rows, None], self.targets[rows] > 0
+        if self.classes:
+            sides = [(weights * side).sum(axis=0) for side in (positive, ~positive)]
+            weights = weights / np.where(positive, *sides)
+        return weights * len(self) / weights.sum(axis=0)
+
+    @cached_property
+    def inner(self) -> NDArray[np.int64]:
+        """Each recording's inner fold, or -1 if it is never held out."""
+        return self.table["inner"].to_numpy()
+
+    def inner_splits(self) -> Iterator[tuple[Mask, Mask]]:
+        """Training and held-out recordings of each inner fold."""
+        for fold in np.unique(self.inner[self.inner >= 0]):
+            if (self.inner != fold).any():
+                yield self.inner != fold, self.inner == fold
+
+    def per_visit(self, scores: Floats) -> Floats:
+        """The mean over each visit's recordings that have a score."""
+        known, totals = ~np.isnan(scores), np.zeros((2, len(self.visits), scores.shape[1]))
+        for column in range(scores.shape[1]):
+            for total, values in zip(totals, (np.nan_to_num(scores), known), strict=True):
+                total[:, column] = np.bincount(self.visit_of, values[:, column])
+        with np.errstate(invalid="ignore"):
+            return totals[0] / totals[1]

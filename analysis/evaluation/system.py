@@ -1,0 +1,64 @@
+"""What every system is to the engine."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from analysis.evaluation import metrics
+from analysis.evaluation.dataset import Dataset, Floats
+from analysis.models.decision import Decision, memberships
+
+
+class System(BaseEstimator):
+    """Learns from a dataset's recordings, choosing by its inner folds, and scores visits.
+
+    A system defines `needs`, `learn` and `raw_scores`. While it learns it notes, for the report,
+    its `choices_`, how many configurations it `tried_`, and its features' weights in `drivers_`.
+    """
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The inputs that it reads."""
+        raise NotImplementedError
+
+    def learn(self, data: Dataset) -> Floats:
+        """Fit on all of `data`, and give each visit's inner out-of-fold score."""
+        raise NotImplementedError
+
+    def raw_scores(self, data: Dataset) -> Floats:
+        raise NotImplementedError
+
+    def part_scores(self, data: Dataset) -> dict[str, Floats]:
+        """For a fusion, what each of its parts says."""
+        return {}
+
+    def fit(self, data: Dataset) -> Self:
+        self.choices_: dict[str, Any] = {}
+        self.drivers_: dict[str, float] = {}
+        self.tried_ = 0
+        inner = self.learn(data)
+        self.decision_ = Decision(len(data.classes)).fit(inner, data.labels, data.visit_weights)
+        self.inner_ = self.decision_.transform(inner)
+        return self
+
+    def decision_function(self, data: Dataset) -> Floats:
+        """A row of scores for each visit. With two classes, above 0 means class 1."""
+        return self.decision_.transform(self.raw_scores(data))
+
+
+def rating(data: Dataset, scores: Floats) -> float:
+    """How good inner out-of-fold scores are: mean AUC over the folds, or minus the RMSE."""
+    fold_of = np.empty(len(scores), int)
+    fold_of[data.visit_of] = data.inner
+    known = ~np.isnan(scores).any(axis=1) & (fold_of >= 0)
+    if not known.any():
+        return 0.0
+    labels, scores, weights = data.labels[known], scores[known], data.visit_weights[None, known]
+    if not data.classes:
+        return -float(metrics.of_severity(labels, scores[:, 0], weights)["rmse"][0])
+    by_fold = weights * (fold_of[known] == np.arange(fold_of.max() + 1)[:, None])
+    members = memberships(labels, len(data.classes))
+    aucs = [metrics.auc(*column, by_fold) for column in zip(members.T, scores.T, strict=True)]
+    # Rounded, so that equal ratings tie whatever the order of summation.
+    return round(float(np.nan_to_num(metrics.mean_of_known(np.concatenate(aucs)), nan=0.5)), 9)

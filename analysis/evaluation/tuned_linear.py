@@ -1,0 +1,85 @@
+"""The class-weighted linear SVM that the landmark systems and the baselines share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.system import System, rating
+from analysis.models import linear
+from analysis.models.scaling import GroupScaler
+
+COSTS = tuple(10.0**power for power in range(-5, 2))
+Normalise = Literal["sex+task", "sex", "task", "none"]
+Rate = Callable[[Floats], float]
+
+
+class TunedLinear(System):
+    """z-scores a matrix of recordings and sweeps C. A visit's score is its recordings' mean.
+
+    A subclass says in `choose` how the matrix is made. For a severity, this is ridge regression.
+    """
+
+    def __init__(self, normalise: Normalise = "sex+task") -> None:
+        self.normalise = normalise
+
+    def source(self, data: Dataset) -> Any:
+        """What the transformer reads."""
+        return data.inputs[self.needs[0]]
+
+    def choose(self, source: Any, rate: Rate) -> Any:
+        """A fitted transformer. `rate` says how well a matrix does in the inner folds."""
+        raise NotImplementedError
+
+    def learn(self, data: Dataset) -> Floats:
+        source, groups = self.source(data), self._groups(data)
+
+        def rate(x: Floats) -> float:
+            # Candidates are compared at one C, with a penalty that grows with their width.
+            self.tried_ += 1
+            z = GroupScaler().fit(x, groups).transform(x, groups)
+            return rating(data, _out_of_fold(data, z, [0.1 / max(x.shape[1], 1)])[0])
+
+        self.transformer_ = self.choose(source, rate)
+        x = self.transformer_.transform(source)
+        self.scaler_ = GroupScaler().fit(x, groups)
+        z = self.scaler_.transform(x, groups)
+        inner = _out_of_fold(data, z, COSTS)
+        best = int(np.argmax([rating(data, scores) for scores in inner]))
+        self.coefficients_ = _fit(data, z, slice(None), COSTS[: best + 1])[-1]
+        self.tried_ += len(COSTS)
+        self.choices_["C"] = COSTS[best]
+        towards_last = self.coefficients_[:-1, -1]
+        shares = towards_last / (np.linalg.norm(towards_last) or 1)
+        names = self.transformer_.get_feature_names_out()
+        self.drivers_ = dict(zip(names, shares.tolist(), strict=True))
+        return inner[best]
+
+    def raw_scores(self, data: Dataset) -> Floats:
+        x = self.transformer_.transform(self.source(data))
+        z = self.scaler_.transform(x, self._groups(data))
+        return data.per_visit(linear.apply(z, self.coefficients_))
+
+    def _groups(self, data: Dataset) -> list[NDArray]:
+        sex, task = data.table["sex"], data.table["task"]
+        levels = {"sex+task": [sex + "/" + task, task], "sex": [sex], "task": [task], "none": []}
+        return [keys.to_numpy(str) for keys in levels[self.normalise]]
+
+
+def _fit(data: Dataset, z: Floats, rows: Any, costs: Sequence[float]) -> Floats:
+    targets, weights = data.targets[rows], data.balanced_weights(rows)
+    if data.classes:
+        return linear.sweep(z[rows], targets, weights, costs)
+    mean = np.average(targets, weights=weights)  # or the penalty would pull predictions to 0
+    coefficients = linear.sweep(z[rows], targets - mean, weights, costs, hinge=False)
+    coefficients[:, -1] += mean
+    return coefficients
+
+
+def _out_of_fold(data: Dataset, z: Floats, costs: Sequence[float]) -> list[Floats]:
+    scores = np.full((len(costs), *data.targets.shape), np.nan)
+    for train, test in data.inner_splits():
+        scores[:, test] = linear.apply(z[test], _fit(data, z, train, costs))
+    return [data.per_visit(each) for each in scores]

@@ -1,0 +1,30 @@
+"""A table of numbers and categories to a matrix."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+MOST_LEVELS = 50
+
+
+class Columns(TransformerMixin, BaseEstimator):
+    """Numbers stay, NaN included. Text gets an indicator for each of its commonest values."""
+
+    def fit(self, table: pd.DataFrame, y: None = None) -> Self:
+        self.numbers_ = list(table.select_dtypes("number"))
+        self.levels_ = {
+            name: sorted(table[name].value_counts().index[:MOST_LEVELS])
+            for name in table.select_dtypes(exclude="number")
+        }
+        return self
+
+    def transform(self, table: pd.DataFrame) -> NDArray[np.float64]:
+        flags = [table[name].to_numpy(str)[:, None] == seen for name, seen in self.levels_.items()]
+        return np.ascontiguousarray(np.hstack([table[self.numbers_].to_numpy(float), *flags]))
+
+    def get_feature_names_out(self) -> list[str]:
+        flags = [f"{name}={level}" for name, seen in self.levels_.items() for level in seen]
+        return [*self.numbers_, *flags]

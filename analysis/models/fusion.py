@@ -1,0 +1,50 @@
+"""Several systems' standardised scores into one (Huang et al. 2019, section 7)."""
+
+from collections.abc import Callable
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from analysis.models.decision import decide, memberships
+
+Floats = NDArray[np.float64]
+Rule = Literal["equal", "tuned", "vote"]
+TENTHS = 10
+
+
+class Combiner(BaseEstimator):
+    """Takes parts x visits x columns. A part with no score for a visit has no say in it."""
+
+    def __init__(self, rule: Rule = "equal", classes: int = 2) -> None:
+        self.rule = rule
+        self.classes = classes
+
+    def fit(self, parts: Floats, rate: Callable[[Floats], float]) -> Self:
+        """Tuning moves a tenth of the weight between two parts for as long as that helps."""
+        unit = np.eye(len(parts)) / TENTHS
+        moves = [to - source for to in unit for source in unit if (to != source).any()]
+        self.weights_, self.tried_ = np.full(len(parts), 1 / len(parts)), 0
+        while self.rule == "tuned":
+            nearby = [w for move in (0, *moves) if (w := self.weights_ + move).min() > -1e-9]
+            ratings = [rate(_weighted(parts, weights)) for weights in nearby]
+            self.tried_ += len(nearby) - 1
+            if np.argmax(ratings) == 0:
+                break
+            self.weights_ = nearby[np.argmax(ratings)].clip(0)
+        return self
+
+    def transform(self, parts: Floats) -> Floats:
+        mean = _weighted(parts, self.weights_)
+        if self.rule != "vote" or not self.classes:
+            return mean
+        chosen = np.stack([memberships(decide(p, self.classes), self.classes) for p in parts])
+        votes = np.where(np.isnan(parts), 0, np.where(chosen, 1, -1)).sum(axis=0)
+        return votes + np.tanh(mean) / 2  # too small to overturn a majority; it settles ties
+
+
+def _weighted(parts: Floats, weights: Floats) -> Floats:
+    say = (weights[:, None, None] + 1e-9) * ~np.isnan(parts)  # a lone part counts, even at weight 0
+    with np.errstate(invalid="ignore"):
+        return (say * np.nan_to_num(parts)).sum(axis=0) / say.sum(axis=0)

@@ -1,0 +1,41 @@
+"""A system made of other systems."""
+
+from functools import partial
+
+import numpy as np
+from sklearn import clone
+
+from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.system import System, rating
+from analysis.models.fusion import Combiner, Rule
+
+
+class Fusion(System):
+    """Fits each part on the same folds and combines their standardised scores."""
+
+    def __init__(self, parts: dict[str, System], rule: Rule = "equal") -> None:
+        self.parts = parts
+        self.rule = rule
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(need for part in self.parts.values() for need in part.needs))
+
+    def learn(self, data: Dataset) -> Floats:
+        self.parts_ = {name: clone(part).fit(data) for name, part in self.parts.items()}
+        inner = np.stack([part.inner_ for part in self.parts_.values()])
+        self.combiner_ = Combiner(self.rule, len(data.classes)).fit(inner, partial(rating, data))
+        self.tried_ = self.combiner_.tried_
+        for (name, part), weight in zip(self.parts_.items(), self.combiner_.weights_, strict=True):
+            self.tried_ += part.tried_
+            self.drivers_ |= {feature: weight * w for feature, w in part.drivers_.items()}
+            self.choices_ |= {f"{name}: {what}": choice for what, choice in part.choices_.items()}
+            if self.rule == "tuned":
+                self.choices_[f"{name}: weight"] = round(float(weight), 2)
+        return self.combiner_.transform(inner)
+
+    def part_scores(self, data: Dataset) -> dict[str, Floats]:
+        return {name: part.decision_function(data) for name, part in self.parts_.items()}
+
+    def raw_scores(self, data: Dataset) -> Floats:
+        return self.combiner_.transform(np.stack(list(self.part_scores(data).values())))
