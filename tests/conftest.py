@@ -14,8 +14,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import django
 import hypothesis
 import pytest
+from django.conf import settings
+from django.db import connections
 
 ROOT = Path(__file__).resolve().parents[1]
 SERVER_URL = os.environ.get("DATABASE_URL")
@@ -43,21 +46,17 @@ def unused_database_url():
     return urlsplit(SERVER_URL)._replace(path=f"/test_pataka_{secrets.token_hex(6)}").geturl()
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_configure(config):
-    data = tempfile.TemporaryDirectory(prefix="pataka-test-", ignore_cleanup_errors=True)
-    config.add_cleanup(data.cleanup)
+def set_up_django(data):
+    if settings.configured:  # with the user's own database, which the tests would empty
+        pytest.exit("Unset DJANGO_SETTINGS_MODULE: the tests make their own installation.", 4)
     os.environ.pop("PATAKA_URL", None)
     os.environ.update(
         DJANGO_SETTINGS_MODULE="pataka.settings",
-        PATAKA_DATA=data.name,
+        PATAKA_DATA=data,
         PATAKA_KEY=secrets.token_urlsafe(48),
     )
     if SERVER_URL:
         os.environ["DATABASE_URL"] = unused_database_url()
-
-    from django.conf import settings
-
     database = settings.DATABASES["default"]
     database["TEST"] = {"NAME": database["NAME"]}
     database["CONN_MAX_AGE"] = 0  # or an idle thread keeps the database from being dropped
@@ -65,6 +64,22 @@ def pytest_configure(config):
         "django.contrib.auth.hashers.MD5PasswordHasher",  # quick
         *settings.PASSWORD_HASHERS,
     ]
+    django.setup()
+    del os.environ["DJANGO_SETTINGS_MODULE"]  # each xdist process must make its own
+
+
+# On import, so that the conftest files below this one can import models.
+DATA = tempfile.TemporaryDirectory(prefix="pataka-test-", ignore_cleanup_errors=True)
+set_up_django(DATA.name)
+
+
+def pytest_unconfigure():
+    DATA.cleanup()
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """Keep the database's name as it is under xdist: it is this process's own already."""
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -139,8 +154,6 @@ def open_page(monkeypatch):
 
     # Playwright keeps an event loop in this thread, which Django takes for asynchronous code.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-    from django.db import connections
-
     outside_loop = connections["default"]
 
     def open_in_chromium(microphone=None, viewport=None):

@@ -66,7 +66,7 @@ def _manage(argv: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "pataka.settings"
     import django
     from django.core.management import execute_from_command_line, get_commands
-    from django.db import OperationalError
+    from django.db import DatabaseError, OperationalError
 
     django.setup()
     from pataka.schema import ensure_migrated
@@ -80,7 +80,9 @@ def _manage(argv: list[str]) -> None:
         if command not in NEED_NO_TABLES and not {"-h", "--help"} & set(argv):
             ensure_migrated()
         execute_from_command_line(["pataka", *argv])
-    except OperationalError as error:
+    except DatabaseError as error:
+        if type(error) not in (OperationalError, DatabaseError):  # the other kinds are our bugs
+            raise
         cause = str(error).partition("\n")[0]
         raise Refused(f"Cannot use the database: {cause}") from error
 

@@ -30,6 +30,13 @@ def data_folder() -> Path:
     return folder
 
 
+def private_file(path: Path) -> Path:
+    """Make a new file for its owner alone, as the folder may be an old one that others can read."""
+    if not path.exists():
+        path.touch(mode=0o600)
+    return path
+
+
 def master_key(data: Path) -> str:
     """PATAKA_KEY, or a key made at first start. A copy of the data folder never includes it."""
     source, key = "PATAKA_KEY", os.environ.get("PATAKA_KEY")

@@ -63,7 +63,7 @@ if installation.address("DATABASE_URL", "postgresql", "postgres"):
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": str(PATAKA_DATA / "pataka.sqlite3"),
+        "NAME": str(installation.private_file(PATAKA_DATA / "pataka.sqlite3")),
         "OPTIONS": {
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
             "transaction_mode": "IMMEDIATE",  # writers wait their turn instead of failing

@@ -63,6 +63,7 @@ def _stop_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_stop_with_parent, daemon=True).start()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "pataka.settings"
     django.setup()
     match sys.argv[1:]:
         case ["worker", queue]:

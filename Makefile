@@ -1,0 +1,46 @@
+# Needs only Python 3.11 to 3.13 and make. Choose another Python with `make PYTHON=python3.12`.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+LOCK := requirements.lock
+# Checks load the settings, which must not touch the user's own data, key or servers.
+SCRATCH := env -u DATABASE_URL -u REDIS_URL PATAKA_DATA=.venv/scratch \
+	PATAKA_KEY=only-for-checks-and-never-for-any-data
+
+.PHONY: install demo test check bench lock
+
+install: $(INSTALLED)
+
+demo: $(INSTALLED)
+	$(BIN)/pataka demo $(ARGS)
+
+test: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+check: $(INSTALLED)
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/uv pip check --python $(BIN)/python
+	$(SCRATCH) $(BIN)/mypy
+	$(SCRATCH) $(BIN)/pataka check --fail-level WARNING
+	$(SCRATCH) $(BIN)/pataka makemigrations --check --dry-run
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Keeps the versions already locked; `make lock ARGS=--upgrade` moves them on.
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --python-version 3.11 --universal \
+		--generate-hashes --no-header --quiet --output-file $(LOCK) $(ARGS)
+
+$(INSTALLED): pyproject.toml $(LOCK) | $(BIN)/uv
+	$(BIN)/uv pip install --python $(BIN)/python --quiet --require-hashes -r $(LOCK)
+	$(BIN)/uv pip install --python $(BIN)/python --quiet --no-deps --editable .
+	touch $@
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
+		{ echo "Pataka needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv

@@ -1,0 +1,73 @@
+"""Jobs whose effects can be seen from another process: they write lines to a file."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from analysis.errors import Refused
+from studies.jobs.queue import cancel, enqueue, enqueue_many, job
+
+
+def lines(path):
+    return Path(path).read_text().splitlines() if Path(path).exists() else []
+
+
+def until(condition, timeout_s=120):
+    deadline = time.monotonic() + timeout_s
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+
+
+@job()
+def note(path, text):
+    with Path(path).open("a") as file:
+        file.write(f"{text}\n")
+
+
+def note_failure(path, *arguments_and_message):
+    note(path, f"failed: {arguments_and_message[-1]}")
+
+
+@job(on_failure=note_failure)
+def refuse(path, message):
+    note(path, "tried")
+    raise Refused(message)
+
+
+@job(on_failure=note_failure)
+def stumble(path, times):
+    note(path, "tried")
+    if len(lines(path)) <= times:
+        raise KeyError("slip")
+
+
+@job(on_failure=note_failure)
+def crash(path, times):
+    note(path, "tried")
+    if len(lines(path)) <= times:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+@job(queue="heavy")
+def linger(path):
+    """Runs until the test writes a line that says stop."""
+    note(path, os.getpid())
+    until(lambda: "stop" in lines(path))
+
+
+@job()
+def fan_out(path, count):
+    enqueue_many(note, [(path, n) for n in range(count)], group="", then=(note, (path, "last")))
+
+
+@job()
+def note_process(path):
+    note(path, f"{os.getpid()} {os.environ.get('OPENBLAS_NUM_THREADS')}")
+
+
+@job()
+def cancel_then_add(path, group):
+    cancel(group)
+    enqueue(note, path, "added")
