@@ -1,7 +1,8 @@
-"""What sets one installation apart: its folder, key, database and address. Imports no Django."""
+"""What sets one installation apart: its folder, key, addresses and cores. Imports no Django."""
 
 import os
 import secrets
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -90,3 +91,8 @@ def public_url() -> str:
 def cache_compiled_code() -> None:
     """Keep numba's machine code in the user's cache, since site-packages may be read-only."""
     os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("pataka") / "numba"))
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -118,6 +118,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},  # its warnings quote addresses, and links hold tokens
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # any scanner sets it off
         "waitress.queue": {"level": "ERROR"},
     },
 }

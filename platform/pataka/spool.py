@@ -1,7 +1,7 @@
-"""The embedded broker: Kombu's filesystem transport, with messages that appear whole or not at all.
+"""The embedded broker: a Kombu transport on files, where a message appears whole or not at all.
 
-Kombu's own lets a reader see a half-written file, which ends the worker, and lists one folder
-shared by all queues for every message that it takes.
+Kombu's own filesystem transport lets a reader see a half-written file, which ends the worker, and
+for every message that it takes it lists a folder shared by all queues.
 """
 
 import time
@@ -13,7 +13,7 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from kombu.transport import filesystem, virtual
+from kombu.transport import virtual
 from kombu.utils import json
 
 
@@ -51,6 +51,7 @@ class Channel(virtual.Channel):
         return sum(1 for _ in self._folder(queue).glob("*.msg"))
 
 
-class Transport(filesystem.Transport):
+class Transport(virtual.Transport):
     Channel = Channel
+    driver_type = driver_name = "filesystem"
     polling_interval = 0.1

@@ -5,10 +5,11 @@ import time
 from django.db import connection
 
 from analysis.errors import Refused
+from pataka.installation import cores
 from studies.jobs import lifecycle
 from studies.jobs.groups import Progress, progress
 from studies.jobs.models import Job
-from studies.jobs.processes import Children, cores
+from studies.jobs.processes import Children
 
 FEW_JOBS = 2  # up to here, starting processes costs more than it saves
 POLL_S = 0.1

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+import warnings
 
 import django
 from django.db import close_old_connections
@@ -25,6 +26,7 @@ def worker(queue: str) -> None:
 
     if queue == "heavy":
         os.nice(5)  # pages and new recordings come first
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")  # in containers
     app.log.already_setup = True  # by Django
     app.Worker(
         queues=[queue],

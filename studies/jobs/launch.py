@@ -13,7 +13,8 @@ from django.core.wsgi import get_wsgi_application
 from django.db import Error, close_old_connections
 
 from analysis.errors import Refused
-from studies.jobs.processes import STOP_WITHIN_S, Children, cores
+from pataka.installation import cores
+from studies.jobs.processes import STOP_WITHIN_S, Children
 from studies.jobs.scheduler import start_schedule
 
 MOST_HEAVY_PROCESSES = 8  # by default; each holds its own copy of the libraries

@@ -26,11 +26,6 @@ STOP_WITHIN_S = 10
 log = logging.getLogger(__name__)
 
 
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def start(*role: str) -> subprocess.Popen:
     """Run `studies.jobs.child` in a role. It stops when its standard input is closed."""
     return subprocess.Popen(
