@@ -60,7 +60,7 @@ def _speech_and_noise(power: np.ndarray) -> dict[str, float]:
     loud = power @ power / power.sum()  # weighted by power, so that pauses do not lower it
     least = max(noise * 10 ** (SPEECH_OVER_NOISE_DB / 10), loud / 10 ** (SPEECH_RANGE_DB / 10))
     speech = power[power > least]
-    if not len(speech):
+    if speech.sum() < power.sum() / 2:  # what passed for noise is the sound itself
         return {}
     return {
         "noise_dbfs": float(decibels(noise)),

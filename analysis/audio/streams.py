@@ -34,7 +34,8 @@ BLOCK_SAMPLES = 1 << 16
 def excerpt(file: BinaryIO, start_s: float, end_s: float) -> Iterator[tuple[Samples, int]]:
     """Float32 blocks, a row for each channel, with their rate. `end_s` may be infinite."""
     with _opened(file) as stream:
-        rate, stated_s = stream.rate, (stream.container.duration or 0) / av.time_base
+        container = cast(InputContainer, stream.container)
+        rate, stated_s = stream.rate, (container.duration or 0) / av.time_base
         _check_length(min(stated_s or _scanned_s(file), end_s) - start_s, rate)
         first, last = round(start_s * rate), round(min(end_s * rate, sys.maxsize))
         position = _seek(stream, first)
@@ -46,7 +47,7 @@ def excerpt(file: BinaryIO, start_s: float, end_s: float) -> Iterator[tuple[Samp
                 yield kept, rate
             if position >= last:
                 return
-        if stream.container.format.name == "flac" and position < (stream.duration or 0):
+        if container.format.name == "flac" and position < (stream.duration or 0):
             raise UnusableAudio(f"the file is cut off at {position / rate:.1f} of {stated_s:.1f} s")
 
 

@@ -12,6 +12,8 @@ from analysis.landmarks.marks import CODES, Landmarks
 
 SHORTEST_FRAMES = 30 // FRAME_MS  # no run or gap of voicing is shorter
 SIDE_FRAMES = 20 // FRAME_MS  # how far from a change its two sides are judged
+APART_FRAMES = 50 // FRAME_MS  # changes of one kind that are closer are one change
+NUDGE_FRAMES = 10 // FRAME_MS
 SPEECH_FRAMES = 300 // FRAME_MS  # a consonant lies this close to voicing
 
 Frames = NDArray[np.intp]
@@ -53,6 +55,9 @@ def assemble(voiced: Frames, periodic: Mask, changes: Changes, *, duration_s: fl
 
 def _named(voiced: Frames, steps: Frames, frication: Frames, sign: str) -> dict[str, Frames]:
     steps, frication = _near(voiced, steps), _near(voiced, frication)
+    # The step in energy that comes with a change of frication is not a second landmark.
+    before, after = np.searchsorted(frication, [steps - SIDE_FRAMES, steps + SIDE_FRAMES])
+    steps = steps[before == after]
     side = SIDE_FRAMES if sign == "+" else -SIDE_FRAMES  # towards the louder or noisier side
     sonorant = inside(voiced, steps + side) & inside(voiced, steps - side) & inside(voiced, steps)
     turbulent = ~inside(voiced, steps + side // 2) & ~inside(voiced, steps)
@@ -61,8 +66,16 @@ def _named(voiced: Frames, steps: Frames, frication: Frames, sign: str) -> dict[
         "s" + sign: steps[sonorant],
         "b" + sign: steps[turbulent],
         "v" + sign: frication[buzzing],
-        "f" + sign: frication[~buzzing],
+        "f" + sign: _unvoiced(voiced, frication[~buzzing], sign),
     }
+
+
+def _unvoiced(voiced: Frames, at: Frames, sign: str) -> Frames:
+    """Move frication that overlaps the edge of a voiced run to that edge."""
+    following = np.searchsorted(voiced.ravel(), at, "right")
+    overlaps = following % 2 == 1
+    edges = voiced.ravel()[following[overlaps] - (sign == "-")]
+    return np.union1d(at[~overlaps], edges)
 
 
 def _near(voiced: Frames, at: Frames) -> Frames:
@@ -72,12 +85,12 @@ def _near(voiced: Frames, at: Frames) -> Frames:
 
 
 @numba.njit(cache=True)
-def peaks(evidence: Samples, timing: Samples, least: float, apart: int) -> Frames:
+def peaks(evidence: Samples, timing: Samples, least: float) -> Frames:
     """Where `evidence` reaches `least` and is the highest nearby, moved to the peak of `timing`."""
     found = []
     for n in range(len(evidence)):
-        first = max(n - apart, 0)
-        if evidence[n] >= least and first + evidence[first : n + apart + 1].argmax() == n:
-            first = max(n - apart // 4, 0)
-            found.append(first + timing[first : n + apart // 4 + 1].argmax())
+        first = max(n - APART_FRAMES, 0)
+        if evidence[n] >= least and first + evidence[first : n + APART_FRAMES + 1].argmax() == n:
+            first = max(n - NUDGE_FRAMES, 0)
+            found.append(first + timing[first : n + NUDGE_FRAMES + 1].argmax())
     return np.array(found, np.intp)

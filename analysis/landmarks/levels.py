@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from analysis.audio import Samples, decibels
 from analysis.landmarks.frontend import FRAME_MS, Mask, Tracks
@@ -55,10 +56,9 @@ def _cell_means(track: Samples) -> Samples:
     starts = np.arange(0, count, CELL_FRAMES)
     means = np.add.reduceat(track, starts, axis=-1) / np.float32(CELL_FRAMES)
     means[..., -1] = track[..., -CELL_FRAMES:].mean(axis=-1)  # the last cell may be short
-    return means
+    return means.astype(np.float32)
 
 
 def _running(extreme: np.ufunc, cells: np.ndarray, reach: int) -> np.ndarray:
-    count = cells.shape[-1]
-    neighbours = np.arange(-reach, reach + 1)[:, None] + np.arange(count)
-    return extreme.reduce(cells.take(neighbours, axis=-1, mode="clip"), axis=-2)
+    padded = cells.take(np.arange(-reach, cells.shape[-1] + reach), axis=-1, mode="clip")
+    return extreme.reduce(sliding_window_view(padded, cells.shape[-1], axis=-1), axis=-2)

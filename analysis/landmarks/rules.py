@@ -5,7 +5,7 @@ import numpy as np
 
 from analysis.audio import Audio, Samples, decibels
 from analysis.landmarks import decoding
-from analysis.landmarks.decoding import Changes, Frames
+from analysis.landmarks.decoding import Changes
 from analysis.landmarks.frontend import FRAME_MS, blocks, tracks
 from analysis.landmarks.levels import levels, per_frame
 from analysis.landmarks.marks import Landmarks
@@ -14,15 +14,16 @@ BANDS_HZ = ((0, 400), (800, 1500), (1200, 2000), (2000, 3500), (3500, 5000), (50
 COARSE_MS = 16, 20  # smoothing, and the span of a change
 FINE_MS = 8, 10
 STEP_DB = 6
-FRICATION_MS = 24, 50
-FRICATION_DB = 6
-APART_MS = 40
+FRICATION_MS = 24, 36  # frication builds up more slowly than a burst
+FRICATION_DB = 8
+HISS_DB = 0  # in frication, the upper bands outweigh bands 2 and 3 by this much
+LASTING_DB = 6
 
-VOICED_RANGE_DB = 22
+VOICED_RANGE_DB = 18  # below the running level of the voice
 VOICED_OVER_NOISE_DB = 6
 VOICED_PERIODICITY = 0.55
 PITCHED_PERIODICITY = 0.75
-AUDIBLE_RANGE_DB = 45
+AUDIBLE_RANGE_DB = 45  # anything fainter than the voice by this much counts as silence
 
 
 def find(audio: Audio) -> Landmarks:
@@ -55,14 +56,23 @@ def find(audio: Audio) -> Landmarks:
 def _changes(power: Samples, coarse_db: Samples) -> Changes:
     coarse = _median(_rise(coarse_db[1:], COARSE_MS[1]))  # three of five bands move this far
     fine = _median(_rise(_smoothed_db(power[1:], FINE_MS[0]), FINE_MS[1]))
-    slow = _rise(_smoothed_db(power[1:], FRICATION_MS[0]), FRICATION_MS[1])
+    slow_db = _smoothed_db(power[1:], FRICATION_MS[0])
+    slow = _rise(slow_db, FRICATION_MS[1])
+    # One of bands 4-6 is enough, since a recording at 8 kHz lacks the top two.
     starts = np.minimum(slow[2:].max(axis=0), -slow[:2].min(axis=0))
     stops = np.minimum(-slow[2:].min(axis=0), slow[:2].max(axis=0))
+    hissing = slow_db[2:].max(axis=0) > slow_db[:2].max(axis=0) + HISS_DB
+    ahead = FRICATION_MS[1] // FRAME_MS // 2
+    starts[:-ahead] *= hissing[ahead:]
+    stops[ahead:] *= hissing[:-ahead]
+    # A step must last, or single pulses of a low or creaky voice would pass for steps.
+    lasting = _median(slow)
+    rises, falls = coarse * (lasting > LASTING_DB), -coarse * (lasting < -LASTING_DB)
     return Changes(
-        _peaks(coarse, fine, STEP_DB),
-        _peaks(-coarse, -fine, STEP_DB),
-        _peaks(starts, starts, FRICATION_DB),
-        _peaks(stops, stops, FRICATION_DB),
+        decoding.peaks(rises, fine, STEP_DB),
+        decoding.peaks(falls, -fine, STEP_DB),
+        decoding.peaks(starts, starts, FRICATION_DB),
+        decoding.peaks(stops, stops, FRICATION_DB),
     )
 
 
@@ -99,7 +109,3 @@ def _median(five: Samples) -> Samples:
     low = np.maximum(np.minimum(a, b), np.minimum(c, d))
     high = np.minimum(np.maximum(a, b), np.maximum(c, d))
     return np.maximum(np.minimum(low, high), np.minimum(np.maximum(low, high), e))
-
-
-def _peaks(coarse, fine, least):
-    return decoding.peaks(coarse, fine, least, APART_MS // FRAME_MS)

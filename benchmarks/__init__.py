@@ -1,0 +1,1 @@
+"""Pataka beside its peers. `python -m benchmarks [NAME...]` runs the comparisons."""

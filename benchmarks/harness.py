@@ -1,0 +1,63 @@
+"""Register a comparison, time both sides of it and find speech to run it on."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from analysis.audio import Audio, decode
+from analysis.audio.synthesis import Voice, speak
+
+REAL_SPEECH = Path(__file__).resolve().parents[2] / "shared/data/aligned/librispeech"
+REPEATS = 5
+
+Work = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The same job done by us and by a peer, and how many times faster we should be."""
+
+    ours: Work
+    theirs: Work
+    peer: str
+    target: float
+
+
+COMPARISONS: dict[str, Callable[[], Comparison]] = {}
+
+
+def comparison(prepare: Callable[[], Comparison]) -> Callable[[], Comparison]:
+    """Register a function, in any module of this package, under its own name."""
+    COMPARISONS[prepare.__name__] = prepare
+    return prepare
+
+
+def cpu_s(*works: Work) -> list[float]:
+    """The least CPU time of each. They take turns, so that all meet the same load."""
+    return np.min([[_once_s(work) for work in works] for _ in range(REPEATS)], axis=0).tolist()
+
+
+def _once_s(work: Work) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def peak_mb(work: Work) -> float:
+    """The most memory that `work` holds at once in Python objects and arrays."""
+    tracemalloc.start()
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def speech(seconds: int) -> np.ndarray:
+    """Samples at 16 kHz. Make a new `Audio` of them in each run, or its results are reused."""
+    clips = [decode(path).samples for path in sorted(REAL_SPEECH.glob("*.flac"))[:20]]
+    clips = clips or [speak(Voice(), seconds=60, rng=np.random.default_rng(0)).samples]
+    return Audio(np.resize(np.concatenate(clips), seconds * 16_000), 16_000).samples

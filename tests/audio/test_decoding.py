@@ -1,0 +1,156 @@
+import csv
+import io
+
+import av
+import numpy as np
+import pytest
+import soundfile
+
+from analysis.audio import at_rate, decode, media_type, streams
+from analysis.audio.synthesis import Voice, speak
+from analysis.errors import UnusableAudio
+
+SPEECH = speak(Voice(), seconds=6, rng=np.random.default_rng(0))
+FORMATS = {
+    ".wav": ("wav", "pcm_s16le", 44_100),
+    ".flac": ("flac", "flac", 16_000),
+    ".mp3": ("mp3", "libmp3lame", 44_100),
+    ".opus": ("ogg", "libopus", 48_000),
+    ".webm": ("webm", "libopus", 48_000),
+    ".m4a": ("ipod", "aac", 48_000),
+    ".3gp": ("3gp", "aac", 16_000),
+}
+
+
+def encoded(container, codec, rate, **options):
+    file = io.BytesIO()
+    frame = av.AudioFrame.from_ndarray(SPEECH.samples[None], format="flt", layout="mono")
+    frame.sample_rate, frame.pts = SPEECH.rate, 0
+    with av.open(file, "w", format=container, options=options) as output:
+        stream = output.add_stream(codec, rate=rate, layout="mono")
+        stream.bit_rate = 64_000
+        output.mux(stream.encode(frame) + stream.encode(None))
+    return file.getvalue()
+
+
+def written(samples, format="WAV", subtype=None):
+    file = io.BytesIO()
+    soundfile.write(file, samples, 16_000, format=format, subtype=subtype)
+    return file.getvalue()
+
+
+def read(data, **options):
+    return decode(io.BytesIO(data), **options)
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_each_format_is_known_by_content(suffix, tmp_path):
+    data = encoded(*FORMATS[suffix])
+    (tmp_path / "take.m3u8").write_bytes(data)
+    audio = decode(tmp_path / "take.m3u8")
+    assert (audio.rate, media_type(data[:64])[1]) == (FORMATS[suffix][2], suffix)
+    assert audio.duration_s == pytest.approx(6, abs=0.1)
+    assert audio.samples.std() == pytest.approx(SPEECH.samples.std(), rel=0.3)
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("share", [0.3, 0.9])
+def test_cut_off_files_are_refused(suffix, share):
+    data = encoded(*FORMATS[suffix])
+    with pytest.raises(UnusableAudio, match="cut off"):
+        read(data[: int(len(data) * share)])
+
+
+@pytest.mark.parametrize("suffix", [".wav", ".flac", ".mp3"])
+def test_an_excerpt_is_a_slice_of_the_whole(suffix):
+    data = encoded(*FORMATS[suffix])
+    whole, part = read(data), read(data, start_s=2.5, end_s=4)
+    assert np.array_equal(part.samples, whole.samples[int(2.5 * whole.rate) : 4 * whole.rate])
+
+
+@pytest.mark.parametrize("span", [{"start_s": 7}, {"end_s": 7}])
+def test_an_excerpt_must_lie_in_the_recording(span):
+    with pytest.raises(UnusableAudio, match="ends before"):
+        read(written(SPEECH.samples), **span)
+
+
+@pytest.mark.parametrize(
+    ("format", "subtype"),
+    [("WAV", "PCM_U8"), ("WAV", "PCM_24"), ("WAV", "DOUBLE"), ("RF64", None), ("OGG", None)],
+)
+def test_samples_match_libsndfile(format, subtype):
+    data = written(SPEECH.samples, format, subtype)
+    expected, _ = soundfile.read(io.BytesIO(data))
+    assert np.allclose(read(data).samples[:90_000], expected[:90_000], atol=1e-5)
+
+
+@pytest.mark.parametrize("size", [b"\0" * 4, b"\xff" * 4])
+def test_a_streamed_wav_is_read_to_its_end(size):
+    data = written(SPEECH.samples)
+    assert read(data[:4] + size + data[8:40] + size + data[44:]).duration_s == 6
+
+
+def test_amr_silence_packets_keep_their_time():
+    rng = np.random.default_rng(0)  # PyAV has no AMR encoder, but any 31 bytes make a frame
+    second = b"".join(b"\x3c" + rng.bytes(31) for _ in range(50))
+    data = b"#!AMR\n" + second + b"\x7c" * 50 + second
+    wrapped = io.BytesIO()
+    with av.open(io.BytesIO(data)) as source, av.open(wrapped, "w", format="3gp") as output:
+        stream = output.add_stream_from_template(source.streams.audio[0], opaque=True)
+        for packet in source.demux():
+            if packet.size:
+                packet.stream = stream
+                output.mux(packet)
+    assert [read(data).duration_s, read(wrapped.getvalue()).duration_s] == pytest.approx([3, 3])
+
+
+def test_channels_that_cancel_are_not_silence():
+    data = written(np.stack([SPEECH.samples, -SPEECH.samples], axis=1), subtype="FLOAT")
+    assert np.array_equal(read(data).samples, SPEECH.samples)
+
+
+def test_a_faint_recording_is_not_silence():
+    assert read(written(SPEECH.samples * 1e-4)).duration_s == 6
+
+
+def test_resampling_while_reading_equals_resampling_afterwards():
+    data = encoded(*FORMATS[".wav"])
+    early, late = read(data, max_rate=16_000), at_rate(read(data), 16_000)
+    assert np.allclose(early.samples, late.samples, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (written(np.zeros(0)), "empty"),
+        (written(np.zeros(16_000)), "silent"),
+        (written(np.r_[SPEECH.samples, np.nan], subtype="FLOAT"), "not finite"),
+        (b"participant,label\n" * 100, "not audio"),
+        (written(SPEECH.samples, "AIFF"), "supported format"),
+        (b"ffconcat version 1.0\nfile take.wav\n", "playlist"),
+        (b"#EXTM3U\ntake.wav\n", "playlist"),
+        (encoded("matroska", "ac3", 48_000), "codec"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_names_its_cause(data, cause):
+    with pytest.raises(UnusableAudio, match=cause):
+        read(data)
+
+
+@pytest.mark.parametrize("options", [{}, {"live": "1"}])
+def test_long_recordings_are_refused_before_decoding(options, monkeypatch):
+    monkeypatch.setattr(streams, "MAX_DURATION_S", 3)
+    monkeypatch.delattr(streams, "_blocks")
+    with pytest.raises(UnusableAudio, match="too long"):
+        read(encoded(*FORMATS[".webm"], **options))
+
+
+def test_files_from_real_phones_and_browsers(shared):
+    folder = shared / "data/formats"
+    rows = list(csv.DictReader((folder / "index.tsv").read_text().splitlines(), delimiter="\t"))
+    assert rows
+    for row in rows:
+        expected_s = float(row["decoded_duration_s"])
+        assert decode(folder / row["path"]).duration_s == pytest.approx(expected_s, abs=0.1)

@@ -1,0 +1,100 @@
+import re
+import subprocess
+import sys
+
+import numpy as np
+import parselmouth
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from parselmouth.praat import call
+
+from analysis.audio import Audio, at_rate, decode
+from analysis.audio.synthesis import ROOM_TONE, Voice, speak, vowel
+from analysis.landmarks import LABELS, RATE, Landmarks, detect, frontend
+
+
+def speech(seed=0, **voice):
+    return speak(Voice(**voice), seconds=6, rng=np.random.default_rng(seed))
+
+
+def noise(seconds, *, slope=0.0):
+    count = round(seconds * RATE)
+    spectrum = np.fft.rfft(np.random.default_rng(1).standard_normal(count))
+    samples = np.fft.irfft(spectrum / np.maximum(np.fft.rfftfreq(count, 1 / RATE), 20) ** slope)
+    return samples * ROOM_TONE / samples.std()
+
+
+def found_in(samples):
+    return detect(Audio(samples, RATE))
+
+
+def agreement(first, second, shift_s=0):
+    hits = sum(any(a == b and abs(t + shift_s - u) < 0.01 for u, b in second) for t, a in first)
+    return hits / max(len(first), len(second))
+
+
+@pytest.mark.parametrize("f0_hz", [75, 120, 400])
+@pytest.mark.parametrize("seconds", [0.5, 10])
+def test_a_vowel_is_one_voiced_run(f0_hz, seconds):
+    marks = found_in(np.r_[noise(0.3), vowel(seconds, f0_hz=f0_hz).samples, noise(0.3)])
+    assert marks.labels == ["g+", "p+", "p-", "g-"]
+    assert marks.times_s == pytest.approx([0.3, 0.3, 0.3 + seconds, 0.3 + seconds], abs=0.02)
+
+
+@pytest.mark.parametrize("slope", [0, 0.5, 1])
+def test_steady_noise_has_no_landmarks(slope):
+    assert len(found_in(100 * noise(60, slope=slope))) == 0
+
+
+@pytest.mark.parametrize("count", [0, 1, 500, 16_000])
+def test_silence_has_no_landmarks(count):
+    assert len(found_in(np.zeros(count))) == 0
+
+
+def test_room_tone_gain_and_offset_change_next_to_nothing():
+    audio = speech()
+    padded = np.r_[noise(30), audio.samples, noise(30)]
+    assert agreement(detect(audio), found_in(padded), shift_s=30) > 0.95
+    assert agreement(detect(audio), found_in(audio.samples / 100 + 0.1)) > 0.95
+
+
+def test_blocks_leave_no_seams(monkeypatch):
+    whole = detect(speech())
+    monkeypatch.setattr(frontend, "BLOCK_FRAMES", 256)
+    assert detect(speech()) == whole
+
+
+@given(st.integers(0, 999), st.floats(70, 350), st.sampled_from([8_000, 16_000, 44_100]))
+def test_g_and_p_alternate_and_p_lies_inside_g(seed, f0_hz, rate):
+    labels = detect(at_rate(speech(seed, f0_hz=f0_hz), rate)).labels
+    voicing = "".join(label for label in labels if label[0] in "gp")
+    assert re.fullmatch(r"(g\+(p\+p-)*g-)+", voicing)
+
+
+@given(st.lists(st.tuples(st.floats(0, 7200), st.sampled_from(LABELS))), st.booleans())
+def test_storage_is_lossless(pairs, whole_ms):
+    pairs = [(round(time_s, 3) if whole_ms else time_s, label) for time_s, label in pairs]
+    marks = Landmarks.of(pairs, duration_s=7200)
+    assert sorted(Landmarks.from_bytes(marks.to_bytes())) == sorted(pairs)
+
+
+def test_praat_reads_the_textgrid(tmp_path):
+    marks = Landmarks.of([(0.1, "p+"), (0.1, "g+"), (0.5, "g-")], duration_s=1)
+    (tmp_path / "a.TextGrid").write_text(marks.to_textgrid())
+    grid = parselmouth.read(str(tmp_path / "a.TextGrid"))
+    assert call(grid, "Get label of point", 1, 2) == "g-"
+    assert call(grid, "Get time of point", 2, 1) == 0.1
+
+
+def test_importing_is_light():
+    probe = "import sys, analysis.landmarks; sys.exit(bool({'numba', 'scipy'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
+
+
+def test_f1_on_timit(shared, tmp_path):
+    folder = shared / "data/aligned/timit_dev"
+    for path in folder.glob("*.flac"):
+        (tmp_path / f"{path.stem}.tsv").write_text(detect(decode(path), "rules").to_tsv())
+    command = [sys.executable, shared / "tools/score_landmarks.py", folder, tmp_path]
+    assert float(subprocess.check_output(command).split()[-1]) >= 0.80
