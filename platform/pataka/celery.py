@@ -2,6 +2,7 @@
 
 from celery import Celery
 from django.conf import settings
+from kombu.transport import TRANSPORT_ALIASES
 
 app = Celery("pataka", fixups=[])
 app.conf.update(
@@ -24,5 +25,6 @@ if settings.REDIS_URL:
         "socket_timeout": 5,
     }
 else:
-    app.conf.broker_transport = "pataka.spool:Transport"
+    TRANSPORT_ALIASES["spool"] = "pataka.spool:Transport"
+    app.conf.broker_url = "spool://localhost"
     app.conf.broker_transport_options = {"folder": settings.PATAKA_DATA / "queue"}

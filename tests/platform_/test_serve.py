@@ -55,7 +55,8 @@ def test_serve_answers_works_replaces_a_dead_worker_and_stops_cleanly(pataka, tm
     assert server.wait(60) == 0
     assert len(workers) >= 2
     assert not workers & set(living())
-    assert "Traceback" not in server.stderr.read()
+    (logged,) = server.stderr.read().splitlines()
+    assert "Restarting worker fresh" in logged
 
 
 @pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 0), (signal.SIGKILL, -9)])
