@@ -21,10 +21,9 @@ DEBUG = False
 SECRET_KEY = hmac.new(PATAKA_KEY.encode(), b"django secret key", "sha256").hexdigest()
 
 INSTALLED_APPS = [
-    # Ours come first, so that their templates and commands take precedence.
+    "django.contrib.auth",  # first, so that our apps can replace its admin pages
     "studies.jobs",
     "django.contrib.admin",
-    "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
