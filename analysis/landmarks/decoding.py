@@ -49,6 +49,10 @@ def assemble(voiced: Frames, periodic: Mask, changes: Changes, *, duration_s: fl
     found = {"g+": voiced[:, 0], "g-": voiced[:, 1], "p+": pitched[:, 0], "p-": pitched[:, 1]}
     found |= _named(voiced, changes.rises, changes.frication_starts, "+")
     found |= _named(voiced, changes.falls, changes.frication_stops, "-")
+    for kind in "bfv":  # s may repeat: a vowel can close to a liquid and then to a nasal
+        found[kind + "+"], found[kind + "-"] = _alternating(
+            voiced, found[kind + "+"], found[kind + "-"]
+        )
     codes = np.repeat([CODES[label] for label in found], [len(at) for at in found.values()])
     return Landmarks(np.concatenate(list(found.values())) * FRAME_MS / 1000, codes, duration_s)
 
@@ -76,6 +80,14 @@ def _unvoiced(voiced: Frames, at: Frames, sign: str) -> Frames:
     overlaps = following % 2 == 1
     edges = voiced.ravel()[following[overlaps] - (sign == "-")]
     return np.union1d(at[~overlaps], edges)
+
+
+def _alternating(voiced: Frames, starts: Frames, stops: Frames) -> tuple[Frames, Frames]:
+    """Nothing starts twice, or stops twice, within one voiced run or one gap between runs."""
+    edges = voiced.ravel()
+    _, first = np.unique(np.searchsorted(np.union1d(edges, stops), starts, "right"), True)
+    _, last = np.unique(np.searchsorted(np.union1d(edges, starts), stops[::-1]), True)
+    return starts[first], stops[::-1][last]
 
 
 def _near(voiced: Frames, at: Frames) -> Frames:

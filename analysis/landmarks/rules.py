@@ -14,16 +14,16 @@ BANDS_HZ = ((0, 400), (800, 1500), (1200, 2000), (2000, 3500), (3500, 5000), (50
 COARSE_MS = 16, 20  # smoothing, and the span of a change
 FINE_MS = 8, 10
 STEP_DB = 6
-FRICATION_MS = 24, 36  # frication builds up more slowly than a burst
-FRICATION_DB = 8
-HISS_DB = 0  # in frication, the upper bands outweigh bands 2 and 3 by this much
-LASTING_DB = 6
+FRICATION_MS = 32, 40  # frication builds up more slowly than a burst
+FRICATION_DB = 10
+HISS_RANGE_DB = 10  # below band 1
+LASTING_DB = 9
 
 VOICED_RANGE_DB = 18  # below the running level of the voice
-VOICED_OVER_NOISE_DB = 6
+VOICED_OVER_NOISE_DB = 9
 VOICED_PERIODICITY = 0.55
 PITCHED_PERIODICITY = 0.75
-AUDIBLE_RANGE_DB = 45  # anything fainter than the voice by this much counts as silence
+AUDIBLE_RANGE_DB = 55  # anything fainter than the voice by this much counts as silence
 
 
 def find(audio: Audio) -> Landmarks:
@@ -61,7 +61,8 @@ def _changes(power: Samples, coarse_db: Samples) -> Changes:
     # One of bands 4-6 is enough, since a recording at 8 kHz lacks the top two.
     starts = np.minimum(slow[2:].max(axis=0), -slow[:2].min(axis=0))
     stops = np.minimum(-slow[2:].min(axis=0), slow[:2].max(axis=0))
-    hissing = slow_db[2:].max(axis=0) > slow_db[:2].max(axis=0) + HISS_DB
+    below_db = np.maximum(slow_db[:2].max(axis=0), coarse_db[0] - HISS_RANGE_DB)
+    hissing = slow_db[2:].max(axis=0) > below_db  # not a glide's or a nasal's third formant
     ahead = FRICATION_MS[1] // FRAME_MS // 2
     starts[:-ahead] *= hissing[ahead:]
     stops[ahead:] *= hissing[:-ahead]

@@ -98,3 +98,14 @@ def test_f1_on_timit(shared, tmp_path):
         (tmp_path / f"{path.stem}.tsv").write_text(detect(decode(path), "rules").to_tsv())
     command = [sys.executable, shared / "tools/score_landmarks.py", folder, tmp_path]
     assert float(subprocess.check_output(command).split()[-1]) >= 0.80
+
+
+def test_p_agrees_with_praats_voicing(shared):
+    agreed = []
+    for path in sorted((shared / "data/aligned/cmu_arctic").glob("*.flac")):
+        audio = decode(path)
+        pitch = parselmouth.Sound(audio.samples.astype(float), audio.rate).to_pitch_ac()
+        edges_s = [time_s for time_s, label in detect(audio) if label[0] == "p"]
+        periodic = np.searchsorted(edges_s, pitch.xs()) % 2 == 1
+        agreed.extend(periodic == (pitch.selected_array["frequency"] > 0))
+    assert np.mean(agreed) > 0.9
