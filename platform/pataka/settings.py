@@ -23,6 +23,14 @@ SECRET_KEY = hmac.new(PATAKA_KEY.encode(), b"django secret key", "sha256").hexdi
 INSTALLED_APPS = [
     "django.contrib.auth",  # first, so that our apps can replace its admin pages
     "studies.jobs",
+    "studies.access",
+    "studies.protocols",
+    "studies.participants",
+    "studies.recordings",
+    "studies.experiments",
+    "studies.exchange",
+    "studies.portal",
+    "studies.demo",
     "django.contrib.admin",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -4,6 +4,8 @@ from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import models
 
+from analysis.errors import Refused
+
 
 def new_token() -> str:
     """An unguessable piece of a link: 128 random bits."""
@@ -45,6 +47,13 @@ class Membership(models.Model):
         return f"{self.user} ({self.role})"
 
 
+def study_named(slug: str) -> Study:
+    if study := Study.objects.filter(slug=slug).first():
+        return study
+    known = ", ".join(Study.objects.values_list("slug", flat=True)) or "none yet"
+    raise Refused(f"There is no study “{slug}”. Studies: {known}.")
+
+
 def studies_of(user: User | AnonymousUser, *, role: str | None = None) -> models.QuerySet[Study]:
     """The studies that a user works on, in any role or the one given. A superuser has them all."""
     if not user.is_active:
@@ -55,3 +64,11 @@ def studies_of(user: User | AnonymousUser, *, role: str | None = None) -> models
     if role:
         memberships = memberships.filter(role=role)
     return Study.objects.filter(pk__in=memberships.values("study"))
+
+
+def study_named(slug: str) -> Study:
+    """The study that a command was given, or a refusal that lists the ones there are."""
+    if study := Study.objects.filter(slug=slug).first():
+        return study
+    known = ", ".join(Study.objects.values_list("slug", flat=True)) or "none yet"
+    raise Refused(f"There is no study called {slug!r}. Studies: {known}.")

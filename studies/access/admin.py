@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest
+
+from studies.access.models import Membership, Study
+from studies.access.scoping import StudyAdmin
+
+admin.site.site_header = admin.site.site_title = "Pataka"
+admin.site.index_title = "Your studies"
+admin.site.site_url = None
+admin.site.unregister(Group)  # access comes from membership of a study
+
+
+class Staff(admin.TabularInline):
+    model = Membership
+    extra = 0
+
+
+@admin.register(Study)
+class StudiesAdmin(StudyAdmin):
+    study_path = ""
+    list_display = ["name", "slug", "people", "synthetic", "created_at"]
+    fields = ["name", "slug", "synthetic"]
+    readonly_fields = ["synthetic"]
+    prepopulated_fields = {"slug": ["name"]}
+    inlines = [Staff]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).annotate(people=Count("participants"))
+
+    def get_prepopulated_fields(self, request: HttpRequest, obj: Study | None = None) -> Any:
+        return {} if obj else self.prepopulated_fields
+
+    def save_model(self, request: HttpRequest, obj: Study, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if not change and not request.user.is_superuser:
+            obj.memberships.create(user_id=request.user.pk, role=Membership.Role.OWNER)  # type: ignore[misc]
+
+    @admin.display(description="participants", ordering="people")
+    def people(self, study: Any) -> int:
+        return study.people

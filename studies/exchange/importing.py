@@ -1,0 +1,131 @@
+"""Writes any importer's rows into a study. Running it again adds only what is new."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+
+from analysis.audio import decode
+from analysis.errors import Refused, UnusableAudio
+from studies.access.models import Study
+from studies.exchange.agreement import disagreements
+from studies.exchange.rows import Row
+from studies.participants.models import Participant, Visit
+from studies.recordings.intake import add_recording, digest
+from studies.recordings.models import Recording
+
+
+@dataclass
+class Outcome:
+    """What an import added or, in a dry run, would add."""
+
+    participants: int = 0
+    recordings: int = 0
+    already_there: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def import_rows(study: Study, rows: Sequence[Row], *, dry_run: bool = False) -> Outcome:
+    """Add the rows' recordings as pending. An unsaved study is saved with its first one.
+
+    A row whose file cannot be read is reported and left out. Rows that contradict each other
+    refuse the whole import before anything is written. A dry run also decodes each file.
+    """
+    if conflicts := disagreements(rows, study if study.pk else None):
+        raise Refused("\n".join([*conflicts, "Nothing was imported, because rows disagree."]))
+    outcome = Outcome()
+    stored = Recording.objects.filter(visit__participant__study__slug=study.slug)
+    takes = set(
+        stored.values_list(
+            "visit__participant__code", "visit__name", "task", "sha256", "start_s", "end_s"
+        )
+    )
+    codes = set(Participant.objects.filter(study__slug=study.slug).values_list("code", flat=True))
+    for code, own_rows in _grouped(rows, "participant").items():
+        digests = _digests(own_rows, outcome.problems, also_decode=dry_run)
+        readable = [(row, digests[row.where]) for row in own_rows if row.where in digests]
+        new = []
+        for row, sha256 in readable:
+            take = (code, row.visit, row.task, sha256, row.start_s, row.end_s)
+            if take not in takes:
+                takes.add(take)
+                new.append((row, sha256))
+        outcome.participants += bool(new) and code not in codes
+        outcome.recordings += len(new)
+        outcome.already_there += len(readable) - len(new)
+        if readable and not dry_run:
+            visits = _save_person(study, own_rows, {row.visit for row, _ in readable})
+            for row, sha256 in new:
+                _save_take(visits[row.visit], row, sha256)
+    return outcome
+
+
+def _digests(rows: Iterable[Row], problems: list[str], *, also_decode: bool) -> dict[str, str]:
+    """The hash of each readable row's file, by `Row.where`. Excerpts of a file hash it once."""
+    by_file, by_row = {}, {}
+    for row in rows:
+        try:
+            if not row.file.is_file():
+                raise UnusableAudio("the file is missing")
+            if row.file not in by_file:
+                with row.file.open("rb") as file:
+                    by_file[row.file] = digest(file)
+            if also_decode:
+                decode(row.file, start_s=row.start_s, end_s=row.end_s)
+            by_row[row.where] = by_file[row.file]
+        except (UnusableAudio, OSError) as reason:
+            problems.append(f"{row.where}: {row.name}: {getattr(reason, 'strerror', reason)}")
+    return by_row
+
+
+@transaction.atomic
+def _save_person(study: Study, rows: Sequence[Row], wanted: set[str]) -> dict[str, Visit]:
+    if not study.pk:
+        study.save()
+    person, _ = study.participants.get_or_create(code=rows[0].participant)
+    by_visit = _grouped(sorted(rows, key=lambda row: _numbers(row.visit)), "visit")
+    in_order = [row for own in by_visit.values() for row in own]
+    _fill(person, in_order, "sex", "age", "site", "split")
+    person.save()
+    visits = {visit.name: visit for visit in person.visits.order_by("order")}
+    visits |= {n: Visit(participant=person, name=n) for n in by_visit if n in wanted - set(visits)}
+    for order, name in enumerate(sorted(visits, key=_numbers)):
+        visit, own = visits[name], by_visit.get(name, [])
+        visit.order = order
+        _fill(visit, own, "label", "device")
+        visit.scores |= {scale: score for row in own for scale, score in row.scores.items()}
+        visit.save()
+    return visits
+
+
+def _save_take(visit: Visit, row: Row, sha256: str) -> None:
+    fields = ("name", "task", "start_s", "end_s", "device", "covariates")
+    with row.file.open("rb") as file:
+        add_recording(visit, file, sha256=sha256, **{name: getattr(row, name) for name in fields})
+
+
+def _fill(target: Participant | Visit, rows: Sequence[Row], *names: str) -> None:
+    """Give empty fields their first known value, and add the covariates that all rows share."""
+    for name in names:
+        known = (
+            value for each in (target, *rows) if (value := getattr(each, name)) not in (None, "")
+        )
+        setattr(target, name, next(known, getattr(target, name)))
+    if rows:
+        shared = set.intersection(*(set(row.covariates.items()) for row in rows))
+        target.covariates = dict(sorted(shared)) | target.covariates
+
+
+def _grouped(rows: Iterable[Row], name: str) -> dict[Any, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[getattr(row, name)].append(row)
+    return groups
+
+
+def _numbers(visit: str) -> list[int]:
+    """Orders "baseline", "week 2", "week 10". Names without numbers keep the table's order."""
+    return [int(digits) for digits in re.findall(r"\d+", visit)]

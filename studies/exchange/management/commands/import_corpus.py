@@ -1,0 +1,41 @@
+import re
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from analysis.errors import Refused
+from analysis.features import STANDARD_SETS
+from studies.access.models import Study
+from studies.exchange.importing import import_rows
+from studies.exchange.manifest import read_manifest
+from studies.recordings.batch import extract
+
+
+class Command(BaseCommand):
+    help = "Import the recordings that a manifest lists, and analyse them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", type=Path, metavar="PATH")
+        parser.add_argument("--study", required=True, metavar="SLUG", help="created if new")
+        parser.add_argument("--dry-run", action="store_true", help="check, and write nothing")
+
+    def handle(self, *args: Any, path: Path, study: str, dry_run: bool, **options: Any) -> None:
+        if not re.fullmatch(r"[\w-]{1,50}", study, re.ASCII):
+            raise Refused(f"--study takes up to 50 letters, digits, - and _, not {study!r}.")
+        target = Study.objects.filter(slug=study).first() or Study(slug=study, name=study)
+        rows, unreadable = read_manifest(path)
+        outcome = import_rows(target, rows, dry_run=dry_run)
+        problems = unreadable + outcome.problems
+        for problem in problems:
+            self.stderr.write(problem)
+        if not outcome.recordings + outcome.already_there:
+            raise Refused(f"{path} has no row that can be imported.")
+        self.stdout.write(
+            f"{'Would add' if dry_run else 'Added'} {outcome.recordings} recordings and "
+            f"{outcome.participants} participants to {study}. "
+            f"Already there: {outcome.already_there}. Rows left out: {len(problems)}."
+        )
+        if not dry_run:
+            self.stdout.write(extract(target, STANDARD_SETS, warn=self.stderr.write))

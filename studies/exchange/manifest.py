@@ -1,0 +1,102 @@
+"""Our own manifest: a table with a row for each recording."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from analysis.errors import Refused
+from studies.exchange.rows import Row
+from studies.exchange.tables import Line, read_table
+from studies.participants.models import Visit
+
+REQUIRED = ("path", "participant")
+SCORES = {"score": (), "phq9": (0, 27)}
+OPTIONAL = ("visit", "task", "label", "sex", "age", "device", "site", "split", "start_s", "end_s")
+KNOWN = {*REQUIRED, *SCORES, *OPTIONAL}
+LABELS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
+SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
+SPLITS = {"train": "train", "test": "test"}
+LONGEST_NAME, LONGEST_PATH = 200, 1000
+T = TypeVar("T")
+
+
+def read_manifest(path: Path) -> tuple[list[Row], list[str]]:
+    """The rows that can be read, and a message for each of the others."""
+    path = path / "manifest.csv" if path.is_dir() else path
+    folder = path.parent.resolve()
+    rows, problems = [], []
+    for line in read_table(path, required=REQUIRED):
+        try:
+            rows.append(_row(line, folder))
+        except Refused as reason:
+            problems.append(f"line {line.number}: {line.cells.get('path', 'no path')}: {reason}")
+    return rows, problems
+
+
+def _row(line: Line, folder: Path) -> Row:
+    if line.has_extra_cells:
+        raise Refused("the row has more cells than the header")
+    if any("\0" in cell for cell in line.cells.values()):
+        raise Refused("the row holds a NUL character")
+    for column in REQUIRED:
+        if column not in line.cells:
+            raise Refused(f"{column} is empty")
+    name = line.cells["path"].replace("\\", "/")
+    start_s, end_s = line.decimal("start_s", 0) or 0.0, line.decimal("end_s", 0)
+    if end_s is not None and end_s <= start_s:
+        raise Refused("end_s is not after start_s")
+    scores = {column: line.decimal(column, *limits) for column, limits in SCORES.items()}
+    covariates = {k: _covariate(v) for k, v in line.cells.items() if k not in KNOWN}
+    sex = SEXES.get(line.text("sex").lower(), "")
+    if line.text("sex") and not sex:  # "other", or a code that only its study can read
+        covariates["sex_as_given"] = line.text("sex")
+    return Row(
+        where=f"line {line.number}",
+        file=_inside(folder, name),
+        name=name,
+        participant=_name(line.cells["participant"]),
+        visit=_name(line.cells.get("visit", Visit.FIRST)),
+        task=_name(line.text("task")),
+        label=_choice(line, "label", LABELS),
+        scores={column: score for column, score in scores.items() if score is not None},
+        sex=sex,
+        age=line.decimal("age", 0, 130),
+        device=_name(line.text("device")),
+        site=_name(line.text("site")),
+        split=_choice(line, "split", SPLITS) or "",
+        start_s=start_s,
+        end_s=end_s,
+        covariates=covariates,
+    )
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if len(name) > LONGEST_PATH:
+        raise Refused(f"the path is longer than {LONGEST_PATH} characters")
+    file = Path(os.path.realpath(folder / name))
+    if not file.is_relative_to(folder):
+        raise Refused("the path leads out of the manifest's folder")
+    return file
+
+
+def _name(text: str) -> str:
+    if len(text) > LONGEST_NAME:
+        raise Refused(f"{text[:20]!r}... is longer than {LONGEST_NAME} characters")
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _choice(line: Line, column: str, choices: Mapping[str, T]) -> T | None:
+    if not (cell := line.text(column)):
+        return None
+    if (key := re.sub(r"[.,]0+$", "", cell.lower())) not in choices:
+        raise Refused(f"{column} is {cell!r}, not {' or '.join(list(choices)[:2])}")
+    return choices[key]
+
+
+def _covariate(cell: str) -> str:
+    """Covariates stay text, but a decimal comma that cannot mark thousands becomes a point."""
+    is_decimal = re.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))", cell)
+    return cell.replace(",", ".") if is_decimal else cell

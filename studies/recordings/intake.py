@@ -1,0 +1,66 @@
+"""The one way in for audio, whether it comes from a phone, an import or the demo."""
+
+import hashlib
+import os
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from analysis.audio.containers import HEAD_BYTES, media_type
+from analysis.errors import UnusableAudio
+from studies.participants.models import Visit
+from studies.recordings.models import Recording
+
+LARGEST_FILE_BYTES = 4 * 2**30  # two hours of 24-bit stereo at 96 kHz
+
+
+def digest(file: IO[bytes]) -> str:
+    """The SHA-256 of a whole file, unless it is too large to keep."""
+    if file.seek(0, os.SEEK_END) > LARGEST_FILE_BYTES:
+        raise UnusableAudio(f"the file is larger than {LARGEST_FILE_BYTES // 2**30} GiB")
+    file.seek(0)
+    sha256 = hashlib.sha256()
+    while block := file.read(2**20):
+        sha256.update(block)
+    return sha256.hexdigest()
+
+
+def add_recording(
+    visit: Visit,
+    file: IO[bytes],
+    *,
+    name: str,
+    task: str = "",
+    start_s: float = 0.0,
+    end_s: float | None = None,
+    sha256: str = "",
+    **details: Any,
+) -> tuple[Recording, bool]:
+    """Keep a file unchanged as a pending recording, and say whether it is new.
+
+    The same bytes for the same visit, task and excerpt are the same recording. Pass `sha256` if
+    `digest` has given it already. `details` are other fields of `Recording`, such as `device`.
+    The caller has it analysed, by `jobs.analyse` or `batch.extract`.
+    """
+    sha256 = sha256 or digest(file)
+    # Excerpts share a stored file, but people never do, so that one can be erased alone.
+    twin = Recording.objects.filter(visit__participant=visit.participant_id, sha256=sha256).first()
+    stored = twin.audio.name if twin else _store(file, f"audio/{visit.participant_id}/{sha256}")
+    recording, is_new = visit.recordings.get_or_create(
+        task=task,
+        sha256=sha256,
+        start_s=start_s,
+        end_s=end_s,
+        defaults={"name": name, "audio": stored, **details},
+    )
+    if stored and not twin and recording.audio.name != stored:  # a simultaneous upload won
+        default_storage.delete(stored)
+    return recording, is_new
+
+
+def _store(file: IO[bytes], stem: str) -> str:
+    file.seek(0)
+    _, suffix = media_type(file.read(HEAD_BYTES))
+    file.seek(0)
+    return default_storage.save(stem + suffix, File(file))
