@@ -12,6 +12,11 @@ from analysis.evaluation.dataset import Dataset, Floats, Mask
 from analysis.models.decision import decide, memberships
 
 RESAMPLES = 2000
+# In cross-validation a participant also shapes the models that score the others, which resampling
+# fixed scores cannot see. On noise that doubles the variance, and a plain 95% interval covers 0.5
+# only 78% of the time. `python -m benchmarks.coverage` measures it.
+CROSS_VALIDATION_WIDENING = 1.5
+RANGES = {"mae": (0, np.inf), "rmse": (0, np.inf), "concordance": (-1, 1)}  # the rest: 0 to 1
 Estimate = dict[str, float | None]
 Draws = dict[str, Floats]  # each metric's observed value, then its value in each resample
 
@@ -52,6 +57,13 @@ class HeldOut:
     def measure(self, scores: Floats, only: Mask | None = None) -> Draws:
         """Metrics of a row of scores per held-out visit, over all rows or `only` some."""
         rows = np.arange(len(scores)) if only is None else np.flatnonzero(only)
+        widening = CROSS_VALIDATION_WIDENING if self.fold.any() else 1
+        return {
+            name: (each[0] + widening * (each - each[0])).clip(*RANGES.get(name, (0, 1)))
+            for name, each in self._resample(scores, rows).items()
+        }
+
+    def _resample(self, scores: Floats, rows: NDArray) -> Draws:
         predicted = decide(scores, self.classes)
         by_repeat = [
             self._of_decisions(each, predicted[each]) for each in _split(rows, self.repeat)

@@ -20,7 +20,7 @@ Interval = Literal["bigram", "pair"]
 Ids = NDArray[np.int64]
 
 
-def pattern_name(ngram: int, n: int) -> str:
+def pattern_name(ngram: int | np.integer, n: int) -> str:
     """The labels behind an id.
 
     >>> pattern_name(2, 2)

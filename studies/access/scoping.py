@@ -30,8 +30,8 @@ class StudyAdmin(admin.ModelAdmin):
 
     study_path = "study"  # the lookup from this model to its study; empty for Study itself
 
-    def study_of(self, row: Model) -> Study:
-        return reduce(getattr, filter(None, self.study_path.split("__")), row)  # type: ignore[arg-type]
+    def study_of(self, row: Any) -> Study:
+        return reduce(getattr, filter(None, self.study_path.split("__")), row)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         own = {f"{self.study_path or 'pk'}__in": studies_of(request.user)}

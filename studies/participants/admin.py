@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
@@ -13,7 +15,7 @@ def pairs(values: dict) -> str:
 
 @admin.register(Participant)
 class ParticipantAdmin(ReadOnlyStudyAdmin):
-    list_display = ["code", "study", "sex", "age", "site", "split", "created_at"]
+    list_display: Any = ["code", "study", "sex", "age", "site", "split", "created_at"]
     list_filter = ["sex", "split"]
     search_fields = ["code"]
     ordering = ["study", "code"]
@@ -37,10 +39,10 @@ class ParticipantAdmin(ReadOnlyStudyAdmin):
 @admin.register(Visit)
 class VisitAdmin(ReadOnlyStudyAdmin):
     study_path = "participant__study"
-    list_display = ["__str__", "label", "totals", "device", "created_at"]
+    list_display: Any = ["__str__", "label", "totals", "device", "created_at"]
     list_select_related = ["participant"]
     search_fields = ["participant__code"]
-    fields = ["participant", "name", "protocol", "label", "totals", "device", "created_at"]
+    fields: Any = ["participant", "name", "protocol", "label", "totals", "device", "created_at"]
     readonly_fields = [name for name in fields if name != "label"]
 
     def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
@@ -54,7 +56,7 @@ class VisitAdmin(ReadOnlyStudyAdmin):
 @admin.register(Response)
 class ResponseAdmin(ReadOnlyStudyAdmin):
     study_path = "visit__participant__study"
-    list_display = ["visit", "questionnaire", "submitted_at", "self_harm_at"]
+    list_display: Any = ["visit", "questionnaire", "submitted_at", "self_harm_at"]
     list_filter = [("self_harm_at", admin.EmptyFieldListFilter)]
     list_select_related = ["visit__participant"]
     fields = [*list_display, "answers_by_item"]

@@ -88,7 +88,8 @@ def upload(request: HttpRequest, token: str, name: str) -> HttpResponse:
     if not form.is_valid():
         return refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
     capture = dict(form.cleaned_data, browser=request.headers.get("User-Agent", "")[:500])
-    audio = capture.pop("audio")
+    audio = form.cleaned_data["audio"]
+    del capture["audio"]
     with transaction.atomic():
         recording, is_new = add_recording(
             visit,

@@ -16,7 +16,7 @@ BADGES = {"ready": "badge-good", "pending": "badge-warn", "unusable": "badge-bad
 @admin.register(Recording)
 class RecordingAdmin(ReadOnlyStudyAdmin):
     study_path = "visit__participant__study"
-    list_display = ["name", "visit", "task", "state", "seconds", "landmarks", "problem"]
+    list_display: Any = ["name", "visit", "task", "state", "seconds", "landmarks", "problem"]
     list_filter = ["status"]
     list_select_related = ["visit__participant"]
     search_fields = ["name", "task", "visit__participant__code"]

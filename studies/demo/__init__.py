@@ -1,0 +1,1 @@
+"""A study of synthetic voices, to try Pataka on."""

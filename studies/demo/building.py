@@ -1,0 +1,43 @@
+"""The demo study and its account. Building again keeps what is there."""
+
+import secrets
+
+from django.contrib.auth.models import Permission, User
+from django.db import transaction
+
+from analysis.errors import Refused
+from analysis.systems import DEFAULT_SYSTEM
+from studies.access.models import Membership, Study
+from studies.demo.voices import populate
+from studies.experiments.models import Run
+from studies.experiments.running import start
+from studies.jobs.queue import work_off
+from studies.protocols.starter import publish_starter
+
+SLUG = USERNAME = "demo"
+
+
+def build_study() -> Study:
+    with transaction.atomic():
+        defaults = {"name": "Demo: synthetic voices", "synthetic": True}
+        study, is_new = Study.objects.get_or_create(slug=SLUG, defaults=defaults)
+        if not study.synthetic:
+            raise Refused(f"A real study is called “{SLUG}”. Set PATAKA_DATA to another folder.")
+        if is_new:
+            publish_starter(study)
+            populate(study)
+    if not study.runs.filter(status=Run.Status.DONE).exists():
+        run = start(Run(study=study, system=DEFAULT_SYSTEM, repeats=1), send=False)
+        work_off(run.group, label="Analysing")
+    return study
+
+
+def fresh_password(study: Study) -> str:
+    """For an account that owns the demo study and may add others, but sees no one else's."""
+    user, _ = User.objects.get_or_create(username=USERNAME, defaults={"is_staff": True})
+    password = secrets.token_urlsafe(12)
+    user.set_password(password)
+    user.save()
+    user.user_permissions.add(Permission.objects.get(codename="add_study"))
+    study.memberships.get_or_create(user=user, defaults={"role": Membership.Role.OWNER})
+    return password

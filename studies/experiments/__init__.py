@@ -1,0 +1,1 @@
+"""Partitions, runs, reports and trained models."""

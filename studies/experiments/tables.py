@@ -1,0 +1,73 @@
+"""A study's rows as the tables and inputs that `analysis` reads."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.evaluation.dataset import COVARIATE
+from analysis.evaluation.labels import SCORE
+from studies.access.models import Study
+from studies.recordings.extraction import load_features, load_landmarks
+from studies.recordings.models import Recording
+
+COLUMNS = {
+    "recording_id": "pk",
+    "visit_id": "visit",
+    "participant": "visit__participant__code",
+    "visit": "visit__name",
+    "order": "visit__order",
+    "task": "task",
+    "recording": "name",
+    "start_s": "start_s",
+    "sha256": "sha256",
+    "status": "status",
+    "problem": "problem",
+    "label": "visit__label",
+    "sex": "visit__participant__sex",
+    "age": "visit__participant__age",
+    "site": "visit__participant__site",
+    "split": "visit__participant__split",
+    "device": "device",
+    "visit_device": "visit__device",
+    "scores": "visit__scores",
+    "own_covariates": "visit__participant__covariates",
+    "visit_covariates": "visit__covariates",
+}
+# An order that owes nothing to row ids or the database's collation, so a seed gives one result.
+ORDER = ["participant", "order", "visit", "task", "recording", "start_s", "sha256"]
+
+
+def recordings_table(study: Study) -> pd.DataFrame:
+    """A row for each recording, with what is known of its visit and participant."""
+    rows = Recording.objects.filter(visit__participant__study=study).values_list(*COLUMNS.values())
+    table = pd.DataFrame(list(rows), columns=list(COLUMNS)).sort_values(ORDER, ignore_index=True)
+    table["device"] = table["device"].where(table["device"] != "", table.pop("visit_device"))
+    scores = pd.DataFrame(list(table.pop("scores"))).add_prefix(SCORE)
+    pairs = zip(table.pop("own_covariates"), table.pop("visit_covariates"), strict=True)
+    covariates = pd.DataFrame([own | visit for own, visit in pairs]).apply(_typed)
+    return table.join([scores, covariates.sort_index(axis=1).add_prefix(COVARIATE)])
+
+
+def sets_for(needs: Iterable[str]) -> list[str]:
+    """The feature sets to extract before these inputs can be read."""
+    return sorted({"quality", *("landmarks" if need == "marks" else need for need in needs)})
+
+
+def load_input(need: str, ids: Sequence[int]) -> Any:
+    """One input for these recordings, row for row."""
+    if need == "marks":
+        marks, column = load_landmarks(ids), np.empty(len(ids), object)
+        for row, pk in enumerate(ids):
+            column[row] = marks[pk]
+        return column
+    values = load_features(ids, need)
+    return pd.DataFrame([values[pk] for pk in ids], dtype=float).sort_index(axis=1)
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    """Numbers if every value that was given is one, and otherwise text."""
+    text = column.fillna("").astype(str)
+    numbers = pd.to_numeric(text, errors="coerce").astype(float)
+    return numbers if np.isfinite(numbers[text != ""]).all() else text

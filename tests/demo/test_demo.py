@@ -1,0 +1,38 @@
+import signal
+
+from playwright.sync_api import expect
+
+
+def test_the_demo_serves_a_study_in_which_a_researcher_runs_an_experiment(pataka, open_page):
+    demo = pataka.start("demo", "--port", "0")
+    printed = {}
+    while "Participant link" not in printed:
+        line = demo.stdout.readline()
+        assert line, demo.stderr.read()
+        name, _, value = line.partition(":")
+        printed[name] = value.strip()
+    page = open_page()
+    synthetic = page.get_by_text("voices are synthetic").first
+
+    page.goto(printed["Participant link"])
+    expect(synthetic).to_be_visible()
+
+    page.goto(printed["Staff site"])
+    page.get_by_label("Username").fill(printed["Username"])
+    page.get_by_label("Password").fill(printed["Password"])
+    page.get_by_role("button", name="Log in").click()
+    page.get_by_role("main").get_by_role("link", name="Experiments").first.click()
+    expect(page.locator("#result_list")).to_contain_text("AUC 0.")
+    expect(synthetic).to_be_visible()
+
+    page.get_by_role("link", name="Add experiment").click()
+    page.get_by_label("System").select_option("landmark-ngrams")
+    page.get_by_label("Repeats").fill("1")
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.locator(".verdict")).to_contain_text("In 90 participants", timeout=120_000)
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
+    expect(synthetic).to_be_visible()
+
+    demo.send_signal(signal.SIGINT)
+    assert demo.wait(30) == 0
