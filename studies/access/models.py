@@ -64,11 +64,3 @@ def studies_of(user: User | AnonymousUser, *, role: str | None = None) -> models
     if role:
         memberships = memberships.filter(role=role)
     return Study.objects.filter(pk__in=memberships.values("study"))
-
-
-def study_named(slug: str) -> Study:
-    """The study that a command was given, or a refusal that lists the ones there are."""
-    if study := Study.objects.filter(slug=slug).first():
-        return study
-    known = ", ".join(Study.objects.values_list("slug", flat=True)) or "none yet"
-    raise Refused(f"There is no study called {slug!r}. Studies: {known}.")

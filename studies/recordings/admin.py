@@ -26,8 +26,8 @@ class RecordingAdmin(ReadOnlyStudyAdmin):
         counts = current_landmarks().filter(recording=OuterRef("pk")).values("count")
         return super().get_queryset(request).annotate(landmark_count=Subquery(counts))
 
-    def lookup_allowed(self, lookup: str, *args: Any, **kwargs: Any) -> bool:
-        return lookup == "visit__participant" or super().lookup_allowed(lookup, *args, **kwargs)
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        return lookup == "visit__participant" or super().lookup_allowed(lookup, value, request)
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kw: Any) -> Any:
         pk = context["original"].pk

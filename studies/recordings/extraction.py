@@ -30,7 +30,7 @@ def lacking(recordings: QuerySet[Recording], sets: Iterable[str]) -> list[int]:
     """The recordings, unusable ones aside, that lack current landmarks or any of these sets."""
     incomplete = Q(status=Recording.Status.PENDING)
     for rows in (current_landmarks(), *map(current_features, sets)):
-        incomplete |= ~Exists(rows.filter(recording=OuterRef("pk")))
+        incomplete |= ~Q(Exists(rows.filter(recording=OuterRef("pk"))))
     usable = recordings.exclude(status=Recording.Status.UNUSABLE)
     return list(usable.filter(incomplete).order_by("pk").values_list("pk", flat=True))
 
