@@ -42,8 +42,8 @@ class VisitAdmin(ReadOnlyStudyAdmin):
     list_display: Any = ["__str__", "label", "totals", "device", "created_at"]
     list_select_related = ["participant"]
     search_fields = ["participant__code"]
+    fields = ["participant", "name", "protocol", "label", "totals", "device", "created_at"]
     readonly_fields = ["participant", "name", "protocol", "totals", "device", "created_at"]
-    readonly_fields = [name for name in fields if name != "label"]
 
     def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
         return request.user.has_perm("participants.change_visit")
