@@ -15,6 +15,7 @@ installation.cache_compiled_code()
 PATAKA_DATA = installation.data_folder()
 PATAKA_KEY = installation.master_key(PATAKA_DATA)
 PATAKA_URL = installation.public_url()
+PATAKA_SENDS_EMAIL = bool(os.environ.get("PATAKA_EMAIL_URL"))
 MAX_UPLOAD_BYTES = 512 * 2**20
 
 DEBUG = False

@@ -1,7 +1,9 @@
+from functools import cached_property
+
 from django.db import models
 
 from studies.access.models import Study, new_token
-from studies.protocols.models import ConsentText, Protocol
+from studies.protocols.models import ConsentText, Protocol, latest
 
 
 class Participant(models.Model):
@@ -13,6 +15,13 @@ class Participant(models.Model):
         TRAIN = "train"
         TEST = "test"
 
+    class Status(models.TextChoices):
+        INVITED = "invited"  # has a personal link, and has not used it
+        STARTED = "started"  # has not consented yet
+        INELIGIBLE = "ineligible"
+        ENROLLED = "enrolled"
+        WITHDRAWN = "withdrawn"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     code = models.CharField(max_length=200)
     sex = models.CharField(max_length=1, choices=Sex, blank=True)
@@ -21,7 +30,23 @@ class Participant(models.Model):
     split = models.CharField(max_length=5, choices=Split, blank=True)
     covariates = models.JSONField(default=dict, blank=True)
     token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
+    status = models.CharField(max_length=10, choices=Status, default=Status.ENROLLED)
+    stage = models.CharField(
+        max_length=10,
+        choices=Protocol.Stage,
+        default=Protocol.Stage.PUBLISHED,
+        help_text="Only those who joined the published study are analysed.",
+    )
+    eligible = models.BooleanField(null=True, editable=False)
+    language = models.CharField(max_length=12, blank=True)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    email = models.EmailField(blank=True)
+    phone = models.CharField(max_length=50, blank=True)
+    reminders = models.BooleanField(default=False, help_text="They asked for reminders by email.")
+    prolific = models.JSONField(default=dict, blank=True, help_text="Prolific's ids.")
     created_at = models.DateTimeField(auto_now_add=True)
+    enrolled_at = models.DateTimeField(null=True, blank=True)
+    withdrawn_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "code"], name="one_code_per_study")]
@@ -29,10 +54,17 @@ class Participant(models.Model):
     def __str__(self) -> str:
         return self.code
 
+    @cached_property
+    def governing(self) -> Protocol | None:
+        """The newest version at their stage. Its consent text and safety plan apply to them."""
+        return latest(self.study, self.stage)
+
 
 class Consent(models.Model):
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="consents")
     text = models.ForeignKey(ConsentText, models.RESTRICT)
+    choices = models.JSONField(default=dict, help_text="Each optional choice: true or false.")
+    language = models.CharField(max_length=12, blank=True)
     given_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -56,7 +88,14 @@ class Visit(models.Model):
     label = models.PositiveSmallIntegerField(null=True, blank=True, help_text="An imported class.")
     scores = models.JSONField(default=dict, blank=True)
     device = models.CharField(max_length=200, blank=True)
+    browser = models.CharField(max_length=50, blank=True)
     covariates = models.JSONField(default=dict, blank=True)
+    room = models.JSONField(default=dict, blank=True, help_text="What the microphone check found.")
+    skipped = models.JSONField(default=list, blank=True, help_text="Takes, as [task, slot].")
+    opens_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)
+    started_at = models.DateTimeField(null=True, blank=True)
+    completed_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -80,6 +119,7 @@ class Response(models.Model):
         blank=True,
         help_text="When the self-harm item was first answered above 0. A later change keeps it.",
     )
+    prorated = models.BooleanField(default=False, help_text="Its total covers skipped items.")
     submitted_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:

@@ -1,38 +1,108 @@
-"""A small protocol that is ready to use: the PHQ-9 and one reading task."""
+"""A protocol to start from: the PHQ-9 and the six tasks of Huang et al. (2019)."""
 
-from django.db import transaction
+from studies.protocols.definition import Criterion, Definition, Question, Safety, Task
 
-from studies.access.models import Study
-from studies.protocols.models import Protocol, Task
-from studies.protocols.publishing import publish_consent, publish_protocol
+YES_NO = ("No", "Yes")
 
-# The opening of the Rainbow Passage (Fairbanks 1960, Voice and Articulation Drillbook).
-READING = Task(
-    name="rainbow",
-    title="Read aloud",
-    instructions="Find a quiet place and keep the microphone about a hand's length from your "
-    "mouth. Read the text in your usual voice. Mistakes do not matter.",
-    prompt="When the sunlight strikes raindrops in the air, they act as a prism and form a "
-    "rainbow. The rainbow is a division of white light into many beautiful colors. These take "
-    "the shape of a long round arch, with its path high above, and its two ends apparently "
-    "beyond the horizon.",
-    longest_s=90,
+# From Fairbanks (1960), Voice and Articulation Drillbook, second edition.
+RAINBOW = (
+    "When the sunlight strikes raindrops in the air, they act as a prism and form a rainbow. The "
+    "rainbow is a division of white light into many beautiful colors. These take the shape of a "
+    "long round arch, with its path high above, and its two ends apparently beyond the horizon. "
+    "There is, according to legend, a boiling pot of gold at one end. People look, but no one ever "
+    "finds it. When a man looks for something beyond his reach, his friends say he is looking for "
+    "the pot of gold at the end of the rainbow."
+)
+# From list 1 of the IEEE Recommended Practice for Speech Quality Measurements (1969).
+HARVARD = (
+    "The birch canoe slid on the smooth planks.",
+    "Glue the sheet to the dark blue background.",
+    "It's easy to tell the depth of a well.",
+)
+
+TASKS = (
+    Task(
+        name="vowel",
+        kind="vowel",
+        title="Hold a sound",
+        instructions="Take a breath and say “aah” steadily, in your usual voice, for five seconds.",
+        prompts=("aah",) * 3,
+        shortest_s=3,
+        longest_s=6,
+    ),
+    Task(
+        name="pataka",
+        kind="pataka",
+        title="Say it quickly",
+        instructions="Say this over and over, as quickly and clearly as you can, until time is up.",
+        prompts=("pa-ta-ka",),
+        shortest_s=5,
+        longest_s=8,
+    ),
+    Task(
+        name="rainbow",
+        kind="passage",
+        title="Read a passage",
+        instructions="Read the text aloud in your usual voice. Mistakes do not matter.",
+        prompts=(RAINBOW,),
+        shortest_s=15,
+        longest_s=120,
+    ),
+    Task(
+        name="sentences",
+        kind="sentences",
+        title="Read a sentence",
+        instructions="Read the sentence aloud in your usual voice.",
+        prompts=HARVARD,
+        longest_s=15,
+    ),
+    Task(
+        name="free_speech",
+        kind="free_speech",
+        title="Talk freely",
+        instructions="Talk for at least half a minute. Please do not say names or addresses.",
+        prompts=("What has the weather been like lately, and what can you see around you?",),
+        shortest_s=30,
+        longest_s=60,
+    ),
+    Task(
+        name="stroop",
+        kind="stroop",
+        title="Name the colour",
+        instructions="Words will appear one at a time. Say the colour of the letters, not the word.",
+        prompts=("red, green, blue, yellow",),
+        shortest_s=30,
+        longest_s=30,
+    ),
+)
+
+BACKGROUND = (
+    Question(name="age", text="How old are you?", kind="number", low=18, high=120),
+    Question(name="sex", text="What was your sex at birth?", choices=("Female", "Male", "Other")),
+    Question(name="first_language", text="What is your first language?", kind="text"),
+    Question(name="smoking", text="Do you smoke or vape?", choices=("Never", "I used to", "Yes")),
+)
+EVERY_VISIT = (
+    Question(
+        name="medication", text="Do you take medicine for mood, anxiety or sleep?", choices=YES_NO
+    ),
+    Question(name="cold", text="Do you have a cold or a sore throat today?", choices=YES_NO),
 )
 
 CONSENT = """\
-This study looks at how mood relates to the way people speak. You will answer nine questions \
-about the last two weeks and read a short text aloud. It takes about five minutes.
+This study looks at how mood relates to the way people speak. You will answer some questions about \
+yourself and your mood, and record a few short speaking tasks.
 
-We keep your answers, your recording and the kind of browser that you use. The study's staff can \
+We keep your answers, your recordings and the kind of device that you use. The study's staff can \
 see them. We do not ask for your name, but a voice can identify a person.
 
-One question asks about thoughts of self-harm. Nobody watches the answers as they arrive, and \
-nobody will contact you about them. This is not care, and you will not get a diagnosis.
+One question asks about thoughts of self-harm. This study is not care, and you will not get a \
+diagnosis or a result.
 
-Taking part is your choice. You may skip any question, and stop at any time by closing the page. \
+Taking part is your choice. You may skip any question or task, and leave the study from any page. \
 Answers are saved as you give them."""
 
-CRISIS_RESOURCES = """\
+RESOURCES = """\
 If you are in danger now, call your local emergency number.
 
 United States and Canada: call or text 988.
@@ -40,14 +110,20 @@ United Kingdom and Ireland: call Samaritans on 116 123.
 Australia: call Lifeline on 13 11 14.
 Elsewhere: https://findahelpline.com lists free helplines."""
 
-
-@transaction.atomic
-def publish_starter(study: Study) -> Protocol:
-    """Open a study to participants. Whatever it has already published stays in force."""
-    if not study.consenttext_set.exists():
-        publish_consent(study, CONSENT)
-    if study.protocol_set.exists():
-        return study.protocol_set.latest()
-    return publish_protocol(
-        study, tasks=[READING], questionnaires=["phq9"], crisis_resources=CRISIS_RESOURCES
-    )
+# It has no safety plan: each study must write its own before it can open.
+STARTER = Definition(
+    welcome="Thank you for your interest. A visit takes under ten minutes. You need a quiet place "
+    "and this device's microphone.",
+    eligibility=(Criterion(text="Are you 18 or older?"),),
+    consent=CONSENT,
+    consent_choices={
+        "share_audio": "My recordings may be shared with researchers outside this study.",
+        "reuse": "My data may be used again in other research.",
+        "recontact": "I may be contacted about future studies.",
+    },
+    background=BACKGROUND,
+    questionnaires=("phq9",),
+    questions=EVERY_VISIT,
+    tasks=TASKS,
+    safety=Safety(resources=RESOURCES),
+)

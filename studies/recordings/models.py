@@ -14,6 +14,8 @@ class Recording(models.Model):
 
     visit = models.ForeignKey(Visit, models.CASCADE, related_name="recordings")
     task = models.CharField(max_length=200, blank=True)
+    slot = models.PositiveSmallIntegerField(default=0, help_text="Which of the task's prompts.")
+    prompt = models.TextField(blank=True, help_text="What the participant was shown.")
     name = models.CharField(max_length=1000, help_text="The file's name where it came from.")
     audio = models.FileField(max_length=200)
     sha256 = models.CharField("SHA-256", max_length=64, db_index=True)
@@ -24,6 +26,7 @@ class Recording(models.Model):
     covariates = models.JSONField(default=dict, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
     problem = models.TextField(blank=True)
+    excluded = models.CharField(max_length=200, blank=True, help_text="Why analyses leave it out.")
     duration_s = models.FloatField("duration (s)", null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
