@@ -18,6 +18,12 @@ class Study(models.Model):
     synthetic = models.BooleanField(
         default=False, help_text="Its voices were made by a program. Every page says so."
     )
+    recruiting = models.BooleanField(
+        default=True, help_text="When this is off, nobody new can join. Those who joined carry on."
+    )
+    quota = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The most participants who may join. Empty for no limit."
+    )
     join_token = models.CharField(max_length=32, unique=True, default=new_token, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
