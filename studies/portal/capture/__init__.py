@@ -1,0 +1,1 @@
+"""The microphone check, the speaking tasks and the upload of their takes."""
