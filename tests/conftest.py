@@ -50,6 +50,7 @@ def set_up_django(data):
     if settings.configured:  # with the user's own database, which the tests would empty
         pytest.exit("Unset DJANGO_SETTINGS_MODULE: the tests make their own installation.", 4)
     os.environ.pop("PATAKA_URL", None)
+    os.environ.pop("PATAKA_EMAIL_URL", None)
     os.environ.update(
         DJANGO_SETTINGS_MODULE="pataka.settings",
         PATAKA_DATA=data,
@@ -170,6 +171,20 @@ def open_page(monkeypatch):
         playwright = stack.enter_context(sync_playwright())
         connections["default"] = outside_loop  # or the loop gets a second one, never closed
         yield open_in_chromium
+
+
+@pytest.fixture
+def mailbox(db, settings, request):
+    """A real mail server on loopback, which the site sends to. See `Mailbox`."""
+    from tests.participants.mailbox import Mailbox
+
+    live = "live_server" in request.fixturenames
+    settings.PATAKA_URL = request.getfixturevalue("live_server").url if live else "http://localhost"
+    with Mailbox() as box:
+        settings.PATAKA_SENDS_EMAIL = True
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", box.port
+        yield box
 
 
 @contextmanager

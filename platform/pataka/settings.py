@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from pataka import installation
+from pataka.mail_server import mail_server
 
 installation.cache_compiled_code()
 
 PATAKA_DATA = installation.data_folder()
 PATAKA_KEY = installation.master_key(PATAKA_DATA)
 PATAKA_URL = installation.public_url()
-PATAKA_SENDS_EMAIL = bool(os.environ.get("PATAKA_EMAIL_URL"))
 MAX_UPLOAD_BYTES = 512 * 2**20
 
 DEBUG = False
@@ -82,6 +82,16 @@ DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS":
 
 _redis = installation.address("REDIS_URL", "redis", "rediss")
 REDIS_URL = _redis.geturl() if _redis else ""
+
+# Email
+
+_mail = mail_server(PATAKA_URL)
+PATAKA_SENDS_EMAIL = _mail is not None
+EMAIL_TIMEOUT = 15
+if _mail:
+    EMAIL_HOST, EMAIL_PORT, DEFAULT_FROM_EMAIL = _mail.host, _mail.port, _mail.sender
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp+tls", _mail.scheme == "smtps"
 
 # Files
 

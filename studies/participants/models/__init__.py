@@ -1,0 +1,17 @@
+from studies.participants.models.assessments import Assessment
+from studies.participants.models.cases import Case, CaseEntry
+from studies.participants.models.mail import Alert, Mail, Reminder
+from studies.participants.models.people import Consent, Participant, Response, Visit
+
+__all__ = [
+    "Alert",
+    "Assessment",
+    "Case",
+    "CaseEntry",
+    "Consent",
+    "Mail",
+    "Participant",
+    "Reminder",
+    "Response",
+    "Visit",
+]

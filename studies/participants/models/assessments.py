@@ -1,0 +1,27 @@
+from django.conf import settings
+from django.db import models
+
+from studies.participants.models.people import Visit
+
+
+class Assessment(models.Model):
+    """A score that staff entered. The newest row of a scale counts; older ones are its history."""
+
+    class Scale(models.TextChoices):
+        BDI2 = "bdi2", "BDI-II"
+        HAMD = "hamd", "HAM-D"
+        DIAGNOSIS = "diagnosis", "Diagnosis"
+
+    visit = models.ForeignKey(Visit, models.CASCADE, related_name="assessments")
+    scale = models.CharField(max_length=20, choices=Scale)
+    value = models.PositiveSmallIntegerField(null=True, help_text="None takes the score back.")
+    rater = models.CharField(max_length=200)
+    rated_on = models.DateField()
+    entered_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    entered_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.get_scale_display()} of {self.visit}"

@@ -1,0 +1,57 @@
+import asyncio
+import email
+import email.policy
+import socket
+import threading
+
+from aiosmtpd.controller import Controller
+
+from studies.participants.alerts import THREAD_NAME
+
+
+class Mailbox:
+    """An SMTP server that can be stopped and started, or made to hold its answer back."""
+
+    def __init__(self):
+        self.received = []
+        self.answering = threading.Event()
+        self.answering.set()
+        self.server = None
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.url = f"smtp://127.0.0.1:{self.port}"
+
+    @property
+    def messages(self):
+        """What has arrived, as `email.message.EmailMessage`, once this process's senders end."""
+        self.settle()
+        return self.received
+
+    def settle(self):
+        for thread in threading.enumerate():
+            if thread.name == THREAD_NAME and thread.is_alive():
+                thread.join()
+
+    async def handle_DATA(self, server, session, envelope):
+        await asyncio.to_thread(self.answering.wait)
+        message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        self.received.append(message)
+        return "250 OK"
+
+    def start(self):
+        self.server = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=30)
+        self.server.start()
+
+    def stop(self):
+        if self.server:
+            self.server.stop()
+        self.server = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        self.answering.set()
+        self.settle()
+        self.stop()
