@@ -1,4 +1,6 @@
 import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 import studies.access.models
@@ -10,9 +12,190 @@ class Migration(migrations.Migration):
     dependencies = [
         ("access", "0001_initial"),
         ("protocols", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Response",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("questionnaire", models.CharField(max_length=50)),
+                ("answers", models.JSONField(default=dict)),
+                (
+                    "self_harm_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When the self-harm item was first answered above 0. A later change keeps it.",
+                        null=True,
+                        verbose_name="self-harm reported",
+                    ),
+                ),
+                (
+                    "prorated",
+                    models.BooleanField(default=False, help_text="Its total covers skipped items."),
+                ),
+                ("submitted_at", models.DateTimeField(blank=True, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Case",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "answer",
+                    models.PositiveSmallIntegerField(help_text="As it was first given.", null=True),
+                ),
+                (
+                    "opened_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="opened"),
+                ),
+                ("deadline", models.DateTimeField()),
+                ("escalated_at", models.DateTimeField(blank=True, null=True)),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("no_further_action", "Reached: no further action needed"),
+                            ("referred", "Reached: referred to care"),
+                            ("emergency", "Emergency services involved"),
+                            ("unreachable", "Could not be reached"),
+                            ("other", "Other"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "protocol",
+                    models.ForeignKey(
+                        help_text="Holds the safety plan.",
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        to="protocols.protocol",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cases",
+                        to="access.study",
+                    ),
+                ),
+                (
+                    "response",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="case",
+                        to="participants.response",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "safety case",
+            },
+        ),
+        migrations.CreateModel(
+            name="Alert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("try_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("error", models.CharField(blank=True, max_length=300)),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "to",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="alerts",
+                        to="participants.case",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="CaseEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("reached", "Reached them"),
+                            ("tried", "Tried to reach them"),
+                            ("note", "Note"),
+                            ("reassigned", "Reassigned"),
+                            ("escalated", "Escalated"),
+                            ("closed", "Closed"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("written_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="log",
+                        to="participants.case",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
         migrations.CreateModel(
             name="Participant",
             fields=[
@@ -200,8 +383,17 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="response",
+            name="visit",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="responses",
+                to="participants.visit",
+            ),
+        ),
         migrations.CreateModel(
-            name="Response",
+            name="Reminder",
             fields=[
                 (
                     "id",
@@ -209,31 +401,71 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("questionnaire", models.CharField(max_length=50)),
-                ("answers", models.JSONField(default=dict)),
+                ("try_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("error", models.CharField(blank=True, max_length=300)),
+                ("sent_at", models.DateTimeField(blank=True, null=True)),
                 (
-                    "self_harm_at",
-                    models.DateTimeField(
-                        blank=True,
-                        help_text="When the self-harm item was first answered above 0. A later change keeps it.",
-                        null=True,
-                        verbose_name="self-harm reported",
+                    "kind",
+                    models.CharField(
+                        choices=[("opening", "Opening"), ("closing", "Closing")], max_length=10
                     ),
                 ),
-                (
-                    "prorated",
-                    models.BooleanField(default=False, help_text="Its total covers skipped items."),
-                ),
-                ("submitted_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "visit",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="responses",
+                        related_name="reminders",
                         to="participants.visit",
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Assessment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "scale",
+                    models.CharField(
+                        choices=[("bdi2", "BDI-II"), ("hamd", "HAM-D"), ("diagnosis", "Diagnosis")],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "value",
+                    models.PositiveSmallIntegerField(
+                        help_text="None takes the score back.", null=True
+                    ),
+                ),
+                ("rater", models.CharField(max_length=200)),
+                ("rated_on", models.DateField()),
+                ("entered_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "entered_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "visit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="assessments",
+                        to="participants.visit",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.AddConstraint(
             model_name="participant",
@@ -243,6 +475,15 @@ class Migration(migrations.Migration):
             model_name="consent",
             constraint=models.UniqueConstraint(
                 fields=("participant", "text"), name="one_consent_per_text"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("closed_at", None), models.Q(("outcome", ""), _negated=True), _connector="OR"
+                ),
+                name="closed_with_an_outcome",
             ),
         ),
         migrations.AddConstraint(
@@ -256,5 +497,9 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("visit", "questionnaire"), name="one_response_each"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="reminder",
+            constraint=models.UniqueConstraint(fields=("visit", "kind"), name="one_reminder_each"),
         ),
     ]
