@@ -37,6 +37,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "self_harm_answer",
+                    models.PositiveSmallIntegerField(
+                        default=0, verbose_name="highest answer to it"
+                    ),
+                ),
+                (
                     "prorated",
                     models.BooleanField(default=False, help_text="Its total covers skipped items."),
                 ),
@@ -265,6 +271,7 @@ class Migration(migrations.Migration):
                 ("eligible", models.BooleanField(editable=False, null=True)),
                 ("language", models.CharField(blank=True, max_length=12)),
                 ("time_zone", models.CharField(default="UTC", max_length=64)),
+                ("contact_asked", models.BooleanField(default=False, editable=False)),
                 ("email", models.EmailField(blank=True, max_length=254)),
                 ("phone", models.CharField(blank=True, max_length=50)),
                 (
