@@ -59,6 +59,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 LANGUAGE_CODE = "en"
+LOCALE_PATHS = [PATAKA_DATA / "locale"]  # a lab's own translations of the participant's pages
 TIME_ZONE = "UTC"
 
 # Database and broker

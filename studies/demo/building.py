@@ -12,9 +12,13 @@ from studies.demo.voices import populate
 from studies.experiments.models import Run
 from studies.experiments.running import start
 from studies.jobs.queue import work_off
-from studies.protocols.starter import publish_starter
+from studies.protocols.publishing import freeze
+from studies.protocols.starter import STARTER
 
 SLUG = USERNAME = "demo"
+SAFETY = STARTER.safety.model_copy(
+    update={"plan": "This is a demonstration. Nobody reads its answers, as its consent says."}
+)
 
 
 def build_study() -> Study:
@@ -24,7 +28,7 @@ def build_study() -> Study:
         if not study.synthetic:
             raise Refused(f"A real study is called “{SLUG}”. Set PATAKA_DATA to another folder.")
         if is_new:
-            publish_starter(study)
+            freeze(study, STARTER.model_copy(update={"safety": SAFETY}))
             populate(study)
     if not study.runs.filter(status=Run.Status.DONE).exists():
         run = start(Run(study=study, system=DEFAULT_SYSTEM, repeats=1), send=False)

@@ -67,7 +67,7 @@ def final(run: Run, needs: tuple[str, ...]) -> Plan:
 def _labelled(run: Run) -> tuple[pd.DataFrame, tuple[str, ...]]:
     table = recordings_table(run.study)
     rule = default_rule(table)
-    table = table.assign(label=rule.labels(table), reason="")
+    table = table.assign(label=rule.labels(table), reason=table["excluded"])
     _exclude(table, table["status"] == Recording.Status.UNUSABLE, table["problem"])
     _exclude(table, table["label"].isna(), "its visit has no label")
     return table, rule.classes

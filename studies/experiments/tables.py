@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from django.db.models import QuerySet
 
 from analysis.evaluation.dataset import COVARIATE
 from analysis.evaluation.labels import SCORE
 from studies.access.models import Study
+from studies.participants.models import Participant
+from studies.protocols.models import Protocol
 from studies.recordings.extraction import load_features, load_landmarks
 from studies.recordings.models import Recording
 
@@ -24,6 +27,7 @@ COLUMNS = {
     "sha256": "sha256",
     "status": "status",
     "problem": "problem",
+    "excluded": "excluded",
     "label": "visit__label",
     "sex": "visit__participant__sex",
     "age": "visit__participant__age",
@@ -39,9 +43,17 @@ COLUMNS = {
 ORDER = ["participant", "order", "visit", "task", "recording", "start_s", "sha256"]
 
 
+def analysable(study: Study) -> QuerySet[Recording]:
+    """The study's recordings, without those of pilots, previews and people who withdrew."""
+    people = study.participants.filter(
+        stage=Protocol.Stage.PUBLISHED, status=Participant.Status.ENROLLED
+    )
+    return Recording.objects.filter(visit__participant__in=people)
+
+
 def recordings_table(study: Study) -> pd.DataFrame:
     """A row for each recording, with what is known of its visit and participant."""
-    rows = Recording.objects.filter(visit__participant__study=study).values_list(*COLUMNS.values())
+    rows = analysable(study).values_list(*COLUMNS.values())
     table = pd.DataFrame(list(rows), columns=list(COLUMNS)).sort_values(ORDER, ignore_index=True)
     table["device"] = table["device"].where(table["device"] != "", table.pop("visit_device"))
     scores = pd.DataFrame(list(table.pop("scores"))).add_prefix(SCORE)

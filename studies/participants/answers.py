@@ -1,30 +1,64 @@
+"""Keeping answers as they are given, and what follows from the final ones."""
+
 from collections.abc import Mapping
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from studies.participants.models import Response, Visit
-from studies.protocols.questionnaires import Questionnaire
+from studies.participants.models import Participant, Response, Visit
+from studies.participants.safety import report_self_harm
+from studies.protocols.questionnaires import QUESTIONNAIRES
+
+BACKGROUND, QUESTIONS = "background", "questions"
+SEXES = {"female": "F", "woman": "F", "f": "F", "male": "M", "man": "M", "m": "M"}
 
 
 @transaction.atomic
 def save_answers(
-    visit: Visit, questionnaire: Questionnaire, answers: Mapping[str, int], *, submit: bool
+    visit: Visit, name: str, answers: Mapping[str, Any], *, submit: bool, self_harm: int = 0
 ) -> Response:
-    """Keep a draft or, with `submit`, the final answers and their total.
+    """Keep a draft or, with `submit`, the final answers. Skipped items are left out of `answers`.
 
-    A report of self-harm is kept whenever it arrives, even if the answer is changed afterwards.
+    `self_harm` is the highest answer that the item has had on the page. A report of self-harm is
+    kept whenever it arrives, even if the answer was changed or the form already sent.
     """
-    total = questionnaire.total(answers)
     visit = Visit.objects.select_for_update().get(pk=visit.pk)
-    response, _ = visit.responses.get_or_create(questionnaire=questionnaire.name)
-    if questionnaire.reports_self_harm(answers) and not response.self_harm_at:
+    response, _ = visit.responses.get_or_create(questionnaire=name)
+    if item := name in QUESTIONNAIRES and QUESTIONNAIRES[name].self_harm_item:
+        response.self_harm_answer = max(response.self_harm_answer, answers.get(item, 0), self_harm)
+    is_new_report = response.self_harm_answer and not response.self_harm_at
+    if is_new_report:
         response.self_harm_at = timezone.now()
     if not response.submitted_at:
         response.answers = dict(answers)
-        response.submitted_at = timezone.now() if submit else None
-        if submit and total is not None:
-            visit.scores[questionnaire.name] = total
-            visit.save(update_fields=["scores"])
+        if submit:
+            response.submitted_at = timezone.now()
+            _conclude(visit, response)
     response.save()
+    if is_new_report:
+        report_self_harm(response)
     return response
+
+
+def _conclude(visit: Visit, response: Response) -> None:
+    name, answers = response.questionnaire, dict(response.answers)
+    if name == BACKGROUND:
+        _describe(visit.participant, answers)
+    elif name == QUESTIONS:
+        visit.covariates |= answers
+    elif (total := QUESTIONNAIRES[name].total(answers)) is not None:
+        visit.scores[name] = total
+        response.prorated = len(answers) < len(QUESTIONNAIRES[name].items)
+    visit.save(update_fields=["scores", "covariates"])
+
+
+def _describe(person: Participant, answers: dict[str, Any]) -> None:
+    """Questions called `age` and `sex` fill those fields. The rest become covariates."""
+    if isinstance(answers.get("age"), int):
+        person.age = answers.pop("age")
+    if sex := answers.pop("sex", None):
+        person.sex = SEXES.get(str(sex).lower(), "")
+        answers |= {} if person.sex else {"sex_as_given": sex}
+    person.covariates |= answers
+    person.save(update_fields=["age", "sex", "covariates"])

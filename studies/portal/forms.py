@@ -1,77 +1,133 @@
-from typing import Any
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from zoneinfo import available_timezones
 
 from django import forms
-from django.core import signing
 from django.utils.translation import gettext_lazy as _
 
-from analysis.audio import decode
-from analysis.audio.containers import HEAD_BYTES, media_type
-from analysis.errors import UnusableAudio
-from studies.access.models import new_token
+from studies.portal.languages import own
 from studies.protocols.models import ConsentText
 from studies.protocols.questionnaires import Questionnaire
 
-LARGEST_TAKE_BYTES = 100 * 2**20  # over four minutes of 32-bit samples at 96 kHz
+if TYPE_CHECKING:
+    from studies.protocols.definition import Criterion, Question
+
+LONGEST_ANSWER = 2000
+LARGEST_NUMBER = 10**9
+
+
+def _radios(text: str, choices: Sequence[tuple[Any, Any]], **options: Any) -> forms.Field:
+    options = {"required": False, "empty_value": None, **options}
+    return forms.TypedChoiceField(
+        label=own(text), choices=choices, widget=forms.RadioSelect, **options
+    )
+
+
+class AnswersForm(forms.Form):
+    """Its visible fields are shown one to a screen."""
+
+    use_required_attribute = False
+    stem = credit = ""
+    self_harm_item: str | None = None
+
+    @property
+    def answers(self) -> dict[str, Any]:
+        """The valid answers, without what was skipped."""
+        self.is_valid()
+        given = {field.name: self.cleaned_data.get(field.name) for field in self.visible_fields()}
+        return {name: answer for name, answer in given.items() if answer not in (None, "")}
+
+
+class QuestionnaireForm(AnswersForm):
+    highest = forms.IntegerField(min_value=0, max_value=3, required=False, widget=forms.HiddenInput)
+
+    def __init__(self, questionnaire: Questionnaire, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.stem, self.credit = own(questionnaire.stem), questionnaire.credit
+        self.self_harm_item = questionnaire.self_harm_item
+        choices = list(enumerate(map(own, questionnaire.choices)))
+        for item, text in questionnaire.numbered.items():
+            self.fields[item] = _radios(text, choices, coerce=int)
+
+
+class QuestionsForm(AnswersForm):
+    def __init__(self, questions: Sequence["Question"], *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields |= {question.name: self._field(question) for question in questions}
+
+    @staticmethod
+    def _field(question: "Question") -> forms.Field:
+        if question.kind == "choice":
+            return _radios(question.text, [(choice, own(choice)) for choice in question.choices])
+        if question.kind == "text":
+            return forms.CharField(
+                label=own(question.text), required=False, max_length=LONGEST_ANSWER
+            )
+        return forms.IntegerField(
+            label=own(question.text),
+            required=False,
+            min_value=-LARGEST_NUMBER if question.low is None else question.low,
+            max_value=LARGEST_NUMBER if question.high is None else question.high,
+        )
+
+
+class EligibilityForm(AnswersForm):
+    use_required_attribute = True
+
+    def __init__(self, criteria: Sequence["Criterion"], *args: Any) -> None:
+        super().__init__(*args)
+        self.wanted = {str(number): each.answer for number, each in enumerate(criteria, 1)}
+        for name, criterion in zip(self.wanted, criteria, strict=True):
+            self.fields[name] = _radios(
+                criterion.text, [("yes", _("Yes")), ("no", _("No"))], required=True
+            )
 
 
 class ConsentForm(forms.Form):
-    """Its ticket names the text that was shown, and makes a double tap enrol one person."""
+    """It names the version that was shown, so nobody agrees to a text that they did not see."""
 
-    ticket = forms.CharField(widget=forms.HiddenInput)
+    version = forms.IntegerField(widget=forms.HiddenInput)
+    optional = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     agree = forms.BooleanField(
-        label=_("I am 18 or older, I have read this, and I agree to take part."),
+        label=_("I have read this, and I agree to take part."),
         error_messages={"required": _("Tick the box if you would like to take part.")},
     )
 
-    def __init__(self, text: ConsentText, data: Any = None) -> None:
-        self.signer = signing.Signer(salt=f"consent-{text.pk}")
-        super().__init__(data, initial={"ticket": self.signer.sign(new_token())})
-
-    def clean_ticket(self) -> str:
-        try:
-            return self.signer.unsign(self.cleaned_data["ticket"])
-        except signing.BadSignature:
-            raise forms.ValidationError("stale ticket") from None
+    def __init__(self, text: ConsentText, *args: Any) -> None:
+        super().__init__(*args, initial={"version": text.number})
+        optional: Any = self.fields["optional"]
+        optional.choices = [(name, own(text.choices[name])) for name in sorted(text.choices)]
 
 
-class QuestionnaireForm(forms.Form):
-    def __init__(self, questionnaire: Questionnaire, data: Any = None, **kwargs: Any) -> None:
-        super().__init__(data, **kwargs)
-        self.questionnaire = questionnaire
-        for item, text in questionnaire.numbered.items():
-            self.fields[item] = forms.TypedChoiceField(
-                label=text,
-                choices=list(enumerate(questionnaire.choices)),
-                coerce=int,
-                empty_value=None,
-                required=False,
-                widget=forms.RadioSelect,
-            )
-
-    @property
-    def answers(self) -> dict[str, int]:
-        return {item: answer for item, answer in self.cleaned_data.items() if answer is not None}
+@cache
+def time_zones() -> list[tuple[str, str]]:
+    return [(name, name.replace("_", " ")) for name in sorted(available_timezones())]
 
 
-class TakeForm(forms.Form):
-    """A take with what the browser says about it. A setting left out is stored as unknown."""
+class ContactForm(forms.Form):
+    email = forms.EmailField(
+        label=_("Email address"),
+        required=False,
+        max_length=254,
+        widget=forms.EmailInput({"autocomplete": "email"}),
+    )
+    phone = forms.CharField(
+        label=_("Phone number"),
+        required=False,
+        max_length=50,
+        widget=forms.TelInput({"autocomplete": "tel"}),
+    )
+    time_zone = forms.ChoiceField(label=_("Your time zone"), choices=time_zones, initial="UTC")
+    reminders = forms.BooleanField(label=_("Email me when a visit is due."), required=False)
 
-    audio = forms.FileField()
-    microphone = forms.CharField(max_length=200, required=False)
-    sample_rate_hz = forms.IntegerField(min_value=1, max_value=1_000_000, required=False)
-    echo_cancellation = forms.NullBooleanField()
-    noise_suppression = forms.NullBooleanField()
-    auto_gain_control = forms.NullBooleanField()
+    def __init__(self, *args: Any, monitored: bool, repeated: bool) -> None:
+        super().__init__(*args)
+        if not monitored:
+            del self.fields["phone"]
+        if not repeated:
+            del self.fields["reminders"], self.fields["time_zone"]
 
-    def clean_audio(self) -> Any:
-        audio = self.cleaned_data["audio"]
-        if audio.size > LARGEST_TAKE_BYTES:
-            raise forms.ValidationError(_("The recording is too long. Please record it again."))
-        try:
-            if media_type(audio.read(HEAD_BYTES))[1] != ".wav":
-                raise UnusableAudio("it is not a WAV file")
-            decode(audio.file)  # now, while the person is still here to try again
-        except UnusableAudio as reason:
-            message = _("We could not use that recording: %(reason)s. Please try again.")
-            raise forms.ValidationError(message, params={"reason": reason}) from reason
-        return audio
+    def clean(self) -> None:
+        if self.cleaned_data.get("reminders") and not self.data.get("email", "").strip():
+            self.add_error("email", _("We need an address to send reminders to."))

@@ -1,11 +1,17 @@
-from django.urls import path
+from django.urls import include, path
 
-from studies.portal import views
+from studies.portal import joining, rights, views
 
 app_name = "portal"
+personal = [
+    path("", views.resume, name="resume"),
+    path("<int:visit_id>/answers/<slug:name>/", views.answer, name="answer"),
+    path("consent/", rights.consent_copy, name="consent_copy"),
+    path("reminders/", rights.reminders, name="reminders"),
+    path("withdraw/", rights.withdraw, name="withdraw"),
+    path("", include("studies.portal.capture.urls")),
+]
 urlpatterns = [
-    path("join/<slug:token>/", views.join, name="join"),
-    path("visit/<slug:token>/", views.resume, name="resume"),
-    path("visit/<slug:token>/answers/<slug:name>/", views.answer, name="answer"),
-    path("visit/<slug:token>/takes/<slug:name>/", views.upload, name="upload"),
+    path("join/<slug:token>/", joining.join, name="join"),
+    path("visit/<slug:token>/", include(personal)),
 ]

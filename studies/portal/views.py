@@ -1,108 +1,122 @@
-from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.translation import gettext as _
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+"""A participant's own link: their next screen, and what they send from it."""
 
-from analysis.features import STANDARD_SETS
-from studies.access.models import Study
-from studies.jobs.queue import enqueue
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_POST
+
+from studies.participants import enrolment
 from studies.participants.answers import save_answers
-from studies.participants.enrolment import enrol
-from studies.participants.models import Visit
-from studies.portal.forms import ConsentForm, QuestionnaireForm, TakeForm
+from studies.participants.models import Participant, Visit
+from studies.portal import journey
+from studies.portal.devices import note_start
+from studies.portal.guards import page, participant_view, visit_of
+from studies.portal.joining import chosen_language, cookie_name
+from studies.portal.languages import speaking
 from studies.portal.links import personal_url
-from studies.portal.steps import Step, steps_of
+from studies.portal.steps import Step
 from studies.protocols.models import Protocol
-from studies.protocols.publishing import is_open
-from studies.protocols.questionnaires import QUESTIONNAIRES
-from studies.recordings.intake import add_recording
-from studies.recordings.jobs import analyse
+
+Status = Participant.Status
 
 
-def current_visit(token: str) -> tuple[Visit, Protocol]:
-    visit = Visit.objects.filter(participant__token=token).order_by("order").last()
-    if visit is None or visit.protocol is None:
-        raise Http404
-    return visit, visit.protocol
-
-
-@never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
-def join(request: HttpRequest, token: str) -> HttpResponse:
-    study = get_object_or_404(Study, join_token=token)
-    if not is_open(study):
-        return render(request, "portal/closed.html", {"study": study}, status=404)
-    text = study.consenttext_set.latest()
-    form = ConsentForm(text, request.POST or None)
-    if form.is_valid():
-        return redirect(personal_url(enrol(text, token=form.cleaned_data["ticket"])))
-    changed = form.has_error("ticket")
-    context = {
-        "study": study,
-        "protocol": study.protocol_set.latest(),
-        "consent": text,
-        "changed": changed,
-        "form": ConsentForm(text) if changed else form,
-    }
-    return render(request, "portal/consent.html", context)
+@participant_view
+def resume(request: HttpRequest, person: Participant) -> HttpResponse:
+    protocol = person.governing
+    assert protocol
+    step = journey.before_visits(person, protocol)
+    if step is None:
+        return redirect(personal_url(person)) if request.POST else _visit(request, person)
+    if step.name == "welcome":
+        return _welcome(request, person, protocol)
+    if request.POST.get("step") == step.name:
+        return _submit(request, person, protocol, step)
+    return _show(request, person, step)
 
 
-@never_cache
-@require_safe
-def resume(request: HttpRequest, token: str) -> HttpResponse:
-    visit, protocol = current_visit(token)
-    steps = steps_of(visit, protocol)
-    step = next((step for step in steps if not step.done), Step("portal/done.html", True, {}))
-    context = {
-        "study": protocol.study,
-        "protocol": protocol,
-        "participant": visit.participant,
-        "position": None if step.done else steps.index(step) + 1,
-        "steps": len(steps),
-        "needs_support": visit.responses.filter(self_harm_at__isnull=False).exists(),
-    }
-    return render(request, step.template, context | step.context)
+def _show(request: HttpRequest, person: Participant, step: Step, **context: Any) -> HttpResponse:
+    return page(request, person, step.template, **{"step": step.name, **context, **step.context})
+
+
+def _welcome(request: HttpRequest, person: Participant, protocol: Protocol) -> HttpResponse:
+    language = chosen_language(request, protocol)
+    if request.method == "POST":
+        enrolment.advance(person, was=Status.INVITED, status=Status.STARTED, language=language)
+        return redirect(personal_url(person))
+    with speaking(language, [protocol]):
+        return page(request, person, "portal/welcome.html")
+
+
+def _submit(
+    request: HttpRequest, person: Participant, protocol: Protocol, step: Step
+) -> HttpResponse:
+    if step.name == "consent" and request.POST.get("version") != str(protocol.consent.number):
+        return _show(request, person, step, changed=True)
+    step = journey.before_visits(person, protocol, request.POST) or step
+    form = step.context.get("form")
+    if form is None or not form.is_valid():
+        return _show(request, person, step)
+    if step.name == "eligibility":  # they have not consented yet, so only the verdict is kept
+        eligible = form.answers == form.wanted
+        status = Status.STARTED if eligible else Status.INELIGIBLE
+        enrolment.advance(person, was=Status.STARTED, eligible=eligible, status=status)
+    elif step.name == "contact":
+        enrolment.advance(person, was=Status.ENROLLED, contact_asked=True, **form.cleaned_data)
+    else:
+        try:
+            enrolment.give_consent(person, protocol.consent, chosen=form.cleaned_data["optional"])
+        except enrolment.Full:
+            return page(request, person, "portal/closed.html")
+    return redirect(personal_url(person))
+
+
+def _visit(request: HttpRequest, person: Participant) -> HttpResponse:
+    visit = enrolment.latest_visit(person)
+    steps = list(journey.steps_of(visit)) if visit else []
+    todo = [step for step in steps if not step.done]
+    if visit and not todo:
+        journey.complete(visit)
+    if not (visit and todo and _is_open(visit)):
+        return _rest(request, person, visit, finished=bool(visit) and not todo)
+    if not visit.started_at:
+        note_start(visit, request)
+    progress = {"position": len(steps) - len(todo) + 1, "steps": len(steps)}
+    return _show(request, person, todo[0], visit=visit, **progress)
+
+
+def _is_open(visit: Visit) -> bool:
+    return visit.closes_at is None or timezone.now() < visit.closes_at
+
+
+def _rest(
+    request: HttpRequest, person: Participant, visit: Visit | None, finished: bool
+) -> HttpResponse:
+    following = person.visits.filter(opens_at__gt=timezone.now()).order_by("opens_at").first()
+    link = request.build_absolute_uri(personal_url(person))
+    with timezone.override(person.time_zone):
+        context = {"visit": visit, "finished": finished, "following": following, "link": link}
+        response = page(request, person, "portal/done.html", **context)
+    response.delete_cookie(cookie_name(person.study))  # the next person may share this device
+    return response
 
 
 @require_POST
-def answer(request: HttpRequest, token: str, name: str) -> HttpResponse:
-    visit, protocol = current_visit(token)
-    if name not in protocol.questionnaires:
+@participant_view
+def answer(request: HttpRequest, person: Participant, visit_id: int, name: str) -> HttpResponse:
+    visit = visit_of(person, visit_id)
+    if name not in (forms := journey.forms_of(visit)):
         raise Http404
-    form = QuestionnaireForm(QUESTIONNAIRES[name], request.POST)
-    if not form.is_valid():
-        return refusal(_("That is not one of the answers."))
-    is_draft = "draft" in request.POST
-    save_answers(visit, form.questionnaire, form.answers, submit=not is_draft)
-    return HttpResponse(status=204) if is_draft else redirect(personal_url(visit.participant))
-
-
-@require_POST
-def upload(request: HttpRequest, token: str, name: str) -> HttpResponse:
-    visit, protocol = current_visit(token)
-    if name not in [task.name for task in protocol.tasks]:
-        raise Http404
-    form = TakeForm(request.POST, request.FILES)
-    if not form.is_valid():
-        return refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
-    capture = dict(form.cleaned_data, browser=request.headers.get("User-Agent", "")[:500])
-    audio = form.cleaned_data["audio"]
-    del capture["audio"]
-    with transaction.atomic():
-        recording, is_new = add_recording(
-            visit,
-            audio,
-            name=f"{name}.wav",
-            task=name,
-            device=capture["microphone"],
-            capture=capture,
-        )
-        if is_new:
-            enqueue(analyse, recording.pk, list(STANDARD_SETS))
-    return JsonResponse({"sha256": recording.sha256})
-
-
-def refusal(message: str) -> JsonResponse:
-    return JsonResponse({"problem": message}, status=400)
+    form, is_draft = forms[name](request.POST), "draft" in request.GET
+    answers = form.answers
+    highest = form.cleaned_data.get("highest", 0) if form.self_harm_item else 0
+    save_answers(
+        visit, name, answers, submit=form.is_valid() and not is_draft, self_harm=highest or 0
+    )
+    if is_draft:
+        return HttpResponse(status=204)
+    if form.errors:
+        return _show(request, person, journey.question_step(visit, name, form), visit=visit)
+    return redirect(personal_url(person))

@@ -1,92 +1,177 @@
-import time
+"""The participant's pages, through requests."""
 
-import numpy as np
+from datetime import timedelta
+
+import polib
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+from django.utils import timezone
 
+from studies.experiments.tables import analysable
 from studies.participants.models import Participant, Response, Visit
-from studies.portal.links import join_url
-from studies.protocols.publishing import publish_consent
-from studies.protocols.starter import publish_starter
-from studies.recordings.extraction import load_landmarks
-from studies.recordings.models import Recording
-from tests.factories import make_study, speech_wav, wav
+from studies.portal.jobs import forget_previews
+from studies.portal.links import join_url, personal_url
+from studies.protocols.publishing import freeze
+from studies.protocols.questionnaires import PHQ9
+from tests.factories import make_definition, make_enrolled, make_open_study, make_recording
+
+pytestmark = pytest.mark.django_db
+SHORT = {"background": (), "questions": (), "tasks": ()}
+WEEKS = [{"name": "week 0", "day": 0}, {"name": "week 2", "day": 14}]
 
 
-@pytest.fixture
-def study(db):
-    study = make_study(synthetic=True)
-    publish_starter(study)
-    return study
+def start(client, url):
+    return client.post(url, {"ticket": client.get(url).context["ticket"]}).url
 
 
-def agreement(client, study):
-    return {"ticket": client.get(join_url(study)).context["form"]["ticket"].value(), "agree": "on"}
+def agree(client, link, version=1, **more):
+    client.post(link, {"step": "eligibility", "1": "yes"})
+    return client.post(
+        link, {"step": "consent", "version": version, "agree": "on", **more}, follow=True
+    )
 
 
-@pytest.fixture
-def link(client, study):
-    return client.post(join_url(study), agreement(client, study)).url
+def answer(client, person, name, answers, query=""):
+    url = reverse("portal:answer", args=[person.token, person.visits.earliest("order").pk, name])
+    return client.post(url + query, answers, follow=True)
 
 
-def test_only_agreeing_enrols_and_only_once(client, study):
-    form = agreement(client, study)
-    client.post(join_url(study), {"ticket": form["ticket"]})
-    assert not Participant.objects.exists()
-    assert client.post(join_url(study), form).url == client.post(join_url(study), form).url
-    assert Participant.objects.get().consents.count() == 1
+def test_looking_at_a_link_changes_nothing_and_a_double_tap_makes_one_person(client):
+    study = make_open_study()
+    invited = study.participants.create(code="A", status="invited")
+    for path in ("", "withdraw/", "reminders/"):
+        assert client.get(personal_url(invited) + path).status_code == 200
+    ticket = {"ticket": client.get(join_url(study)).context["ticket"]}
+    assert list(Participant.objects.values_list("status", flat=True)) == ["invited"]
+    assert client.post(join_url(study), ticket).url == client.post(join_url(study), ticket).url
+    assert Participant.objects.count() == 2
 
 
-def test_nobody_consents_to_a_text_that_they_did_not_see(client, study):
-    form = agreement(client, study)
-    publish_consent(study, "New terms")
-    assert "has changed" in client.post(join_url(study), form).text
-    assert not Participant.objects.exists()
+def test_someone_ineligible_cannot_go_on_or_try_again(client):
+    link = start(client, join_url(make_open_study()))
+    client.post(link, {"step": "eligibility", "1": "no"})
+    assert "not the right one" in agree(client, link).text
+    assert not Visit.objects.exists()
 
 
-def test_self_harm_is_kept_when_the_answer_changes_and_skips_give_no_total(client, link):
-    client.post(f"{link}answers/phq9/", {"9": "1", "draft": "1"})
-    page = client.post(f"{link}answers/phq9/", {"9": "0"}, follow=True)
-    assert "face this alone" in page.text
-    assert Response.objects.get().self_harm_at
-    assert Visit.objects.get().scores == {}
+def test_consent_keeps_each_choice_and_the_words_of_its_day(client):
+    study = make_open_study(**SHORT, consent="Old terms")
+    link = start(client, join_url(study))
+    agree(client, link, optional="reuse")
+    freeze(study, make_definition(**SHORT, consent="New terms"))
+    assert "has changed" in client.get(link).text
+    assert "has changed" in agree(client, link, version=1).text
+    (consent,) = Participant.objects.get().consents.all()
+    assert consent.choices == {"share_audio": False, "reuse": True, "recontact": False}
+    copy = client.get(link + "consent/").text
+    assert "Old terms" in copy
+    assert "New terms" not in copy
+    assert "How you have been" in agree(client, link, version=2).text
 
 
-def test_a_take_is_stored_once_and_a_bad_one_is_refused(client, link):
-    def send(data):
-        return client.post(f"{link}takes/rainbow/", {"audio": SimpleUploadedFile("t.wav", data)})
+@pytest.mark.parametrize(
+    ("items", "scores", "prorated"),
+    [("123456789", {"phq9": 18}, False), ("12345678", {"phq9": 18}, True), ("123", {}, False)],
+)
+def test_a_skipped_item_is_never_zero(client, items, scores, prorated):
+    answer(client, make_enrolled(make_open_study(**SHORT)), "phq9", dict.fromkeys(items, "2"))
+    response = Response.objects.get()
+    assert (response.visit.scores, response.prorated) == (scores, prorated)
+    assert set(response.answers) == set(items)
 
-    assert "silent" in send(wav(np.zeros(8000))).json()["problem"]
-    assert "cut off" in send(speech_wav()[:5000]).json()["problem"]
-    assert send(speech_wav()).json() == send(speech_wav()).json()
-    assert Recording.objects.get().audio.read() == speech_wav()
+
+def test_self_harm_is_kept_when_the_answer_changes(client):
+    person = make_enrolled(make_open_study(**SHORT))
+    answer(client, person, "phq9", {"9": "2"}, "?draft")
+    answer(client, person, "phq9", {"9": "0"})
+    response = Response.objects.get()
+    assert (response.answers, response.self_harm_answer) == ({"9": 0}, 2)
 
 
-def test_speech_played_into_the_microphone_becomes_landmarks(
-    live_server, worker, study, open_page, tmp_path
-):
-    (tmp_path / "speech.wav").write_bytes(speech_wav(seconds=4.0))
-    page = open_page(microphone=tmp_path / "speech.wav", viewport=(360, 740))
-    page.goto(live_server.url + join_url(study))
-    page.get_by_label("I agree").check()
-    page.get_by_role("button", name="Take part").click()
-    for item in "12345678":
-        page.check(f'[name="{item}"][value="1"]')
-    assert page.locator("#support").is_hidden()
-    page.check('[name="9"][value="2"]')
-    assert page.locator("#support").is_visible()
-    page.get_by_role("button", name="Continue").click()
-    page.get_by_role("button", name="Start recording").click()
-    page.get_by_text("0:05").wait_for()
-    page.get_by_role("button", name="Stop recording").click()
-    page.get_by_role("button", name="Send recording").click()
-    page.get_by_role("heading", name="Thank you").wait_for()
-    assert page.get_by_text("voices are synthetic").is_visible()
+def test_background_answers_describe_the_person_and_a_wrong_one_loses_no_other(client):
+    person = make_enrolled(make_open_study())
+    given = {"age": "400", "sex": "Female", "smoking": "Never"}
+    assert "less than or equal to 120" in answer(client, person, "background", given).text
+    assert Response.objects.get().answers == {"sex": "Female", "smoking": "Never"}
+    answer(client, person, "background", given | {"age": "40"})
+    person.refresh_from_db()
+    assert (person.age, person.sex, person.covariates) == (40, "F", {"smoking": "Never"})
 
-    recording, deadline = Recording.objects.get(), time.monotonic() + 120
-    while not (found := load_landmarks([recording.pk])) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    assert len(found[recording.pk]) > 15
-    assert recording.visit.scores == {"phq9": 10}
-    for processing in ("echo_cancellation", "noise_suppression", "auto_gain_control"):
-        assert recording.capture[processing] is False
+
+def test_prolific_ids_are_kept_and_the_code_comes_only_at_the_end(client):
+    url = (
+        join_url(make_open_study(**SHORT, completion_code="C0DE")) + "?PROLIFIC_PID=abc&SESSION_ID="
+    )
+    link = start(client, url + "s1")
+    assert "C0DE" not in agree(client, link).text
+    assert client.get(url + "s1").url == link
+    stranger = client.get(url + "guess")
+    assert stranger.status_code == 409
+    assert link not in stranger.text
+    assert "complete?cc=C0DE" in answer(client, Participant.objects.get(), "phq9", {}).text
+
+
+def test_a_later_visit_opens_only_in_its_window(client, settings):
+    settings.PATAKA_SENDS_EMAIL = True
+    person = make_enrolled(make_open_study(**SHORT, windows=WEEKS))
+    assert "next visit opens" in answer(client, person, "phq9", {"1": "1"}).text
+    later = person.visits.filter(name="week 2")
+    early = reverse("portal:answer", args=[person.token, later.get().pk, "phq9"])
+    assert client.post(early, {"1": "1"}).status_code == 404
+    later.update(opens_at=timezone.now())
+    assert "How you have been" in client.get(personal_url(person)).text
+    later.update(closes_at=timezone.now())
+    assert "has passed" in client.get(personal_url(person)).text
+
+
+def test_unsubscribing_takes_one_post(client):
+    person = make_enrolled(make_open_study(), reminders=True, email="p@example.org")
+    client.post(personal_url(person) + "reminders/", {"List-Unsubscribe": "One-Click"})
+    assert not Participant.objects.get().reminders
+
+
+def test_a_quota_holds_even_for_those_who_had_started(client):
+    study = make_open_study()
+    study.quota = 1
+    study.save()
+    link = start(client, join_url(study))
+    make_enrolled(study)
+    assert "not taking new people" in agree(client, link).text
+    assert "not taking new people" in client.get(join_url(study)).text
+
+
+def test_pilots_previews_and_those_who_left_are_not_analysed(client):
+    study = make_open_study(**SHORT)
+    for stage in ("pilot", "preview"):
+        trial = freeze(study, make_definition(**SHORT), stage)
+        agree(client, start(client, reverse("portal:join", args=[trial.token])))
+    stays, leaves = make_enrolled(study), make_enrolled(study)
+    for visit in Visit.objects.all():
+        make_recording(visit)
+    assert "have left" in client.post(personal_url(leaves) + "withdraw/", follow=True).text
+    assert answer(client, leaves, "phq9", {}).status_code == 404
+    assert [take.visit.participant for take in analysable(study)] == [stays]
+    Participant.objects.update(created_at=timezone.now() - timedelta(days=2))
+    forget_previews()
+    assert sorted(Participant.objects.values_list("stage", flat=True)) == [
+        "pilot",
+        *["published"] * 2,
+    ]
+
+
+def test_our_words_and_the_studys_are_both_translated(client, settings, tmp_path):
+    catalogue = polib.POFile()
+    catalogue.metadata = {"Content-Type": "text/plain; charset=UTF-8"}
+    catalogue.append(polib.POEntry(msgid="Before you begin", msgstr="Bevor Sie beginnen"))
+    (tmp_path / "de/LC_MESSAGES").mkdir(parents=True)
+    catalogue.save_as_mofile(str(tmp_path / "de/LC_MESSAGES/django.mo"))
+    settings.LOCALE_PATHS = [tmp_path]
+    texts = [*make_definition(**SHORT).own_texts(), *PHQ9.texts()]
+    study = make_open_study(
+        **SHORT, translations={"de": {text: f"DE {text}" for text in texts if text}}
+    )
+    client.defaults["HTTP_ACCEPT_LANGUAGE"] = "de-AT, en;q=0.5"
+    link = start(client, join_url(study))
+    consent = client.post(link, {"step": "eligibility", "1": "yes"}, follow=True).text
+    assert all(text in consent for text in ('lang="de"', "Bevor Sie beginnen", "DE This study"))
+    assert "DE Several days" in agree(client, link).text

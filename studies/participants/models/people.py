@@ -40,6 +40,7 @@ class Participant(models.Model):
     eligible = models.BooleanField(null=True, editable=False)
     language = models.CharField(max_length=12, blank=True)
     time_zone = models.CharField(max_length=64, default="UTC")
+    contact_asked = models.BooleanField(default=False, editable=False)
     email = models.EmailField(blank=True)
     phone = models.CharField(max_length=50, blank=True)
     reminders = models.BooleanField(default=False, help_text="They asked for reminders by email.")
@@ -119,6 +120,7 @@ class Response(models.Model):
         blank=True,
         help_text="When the self-harm item was first answered above 0. A later change keeps it.",
     )
+    self_harm_answer = models.PositiveSmallIntegerField("highest answer to it", default=0)
     prorated = models.BooleanField(default=False, help_text="Its total covers skipped items.")
     submitted_at = models.DateTimeField(null=True, blank=True)
 
