@@ -20,7 +20,11 @@ class RecordingAdmin(ReadOnlyStudyAdmin):
     list_filter = ["status"]
     list_select_related = ["visit__participant"]
     search_fields = ["name", "task", "visit__participant__code"]
-    fields = [*list_display[1:], "start_s", "end_s", "device", "details", "sha256", "created_at"]
+    fields = [
+        *list_display[1:],
+        *("prompt", "found_on_arrival", "excluded", "start_s", "end_s"),
+        *("device", "details", "sha256", "created_at"),
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         counts = current_landmarks().filter(recording=OuterRef("pk")).values("count")
@@ -51,6 +55,9 @@ class RecordingAdmin(ReadOnlyStudyAdmin):
     @admin.display(ordering="landmark_count")
     def landmarks(self, recording: Any) -> int | str:
         return "-" if recording.landmark_count is None else recording.landmark_count
+
+    def found_on_arrival(self, recording: Recording) -> str:
+        return ", ".join(recording.faults).replace("_", " ") or "-"
 
     def details(self, recording: Recording) -> str:
         return pairs(recording.covariates | recording.capture)

@@ -32,6 +32,7 @@ def add_recording(
     *,
     name: str,
     task: str = "",
+    slot: int = 0,
     start_s: float = 0.0,
     end_s: float | None = None,
     sha256: str = "",
@@ -39,8 +40,8 @@ def add_recording(
 ) -> tuple[Recording, bool]:
     """Keep a file unchanged as a pending recording, and say whether it is new.
 
-    The same bytes for the same visit, task and excerpt are the same recording. Pass `sha256` if
-    `digest` has given it already. `details` are other fields of `Recording`, such as `device`.
+    The same bytes for the same visit, task, slot and excerpt are the same recording. Pass `sha256`
+    if `digest` has given it already. `details` are other fields of `Recording`, such as `device`.
     The caller has it analysed, by `jobs.analyse` or `batch.extract`.
     """
     sha256 = sha256 or digest(file)
@@ -49,6 +50,7 @@ def add_recording(
     stored = twin.audio.name if twin else _store(file, f"audio/{visit.participant_id}/{sha256}")
     recording, is_new = visit.recordings.get_or_create(
         task=task,
+        slot=slot,
         sha256=sha256,
         start_s=start_s,
         end_s=end_s,

@@ -1,19 +1,32 @@
 import math
 from collections.abc import Sequence
+from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 
 from analysis.errors import UnusableAudio
 from analysis.features import STANDARD_SETS, extractor
 from analysis.landmarks import DEFAULT_DETECTOR, detect
-from studies.jobs.queue import job
+from studies.jobs.queue import every, job
+from studies.participants.models import Participant
 from studies.recordings.extraction import (
     current_features,
     current_landmarks,
     landmark_stamp,
     open_audio,
 )
-from studies.recordings.models import FeatureRow, LandmarkRow, Recording
+from studies.recordings.models import Chunk, FeatureRow, LandmarkRow, Recording
+
+ABANDONED_AFTER = timedelta(days=2)
+
+
+@every(seconds=600)
+def sweep_chunks() -> None:
+    """Nothing is lost by this: a phone that comes back later sends its take from the start."""
+    old = Q(created_at__lt=timezone.now() - ABANDONED_AFTER)
+    Chunk.objects.filter(old | Q(visit__participant__status=Participant.Status.WITHDRAWN)).delete()
 
 
 def note_failure(recording_id: int, sets: Sequence[str], message: str) -> None:

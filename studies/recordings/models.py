@@ -3,6 +3,8 @@ from django.db.models.functions import Coalesce
 
 from studies.participants.models import Visit
 
+RETAKE = "retake requested"  # as `Recording.excluded`, it frees the slot for another take
+
 
 class Recording(models.Model):
     """One take, or the stretch from `start_s` to `end_s` of a longer file."""
@@ -23,6 +25,8 @@ class Recording(models.Model):
     end_s = models.FloatField("end (s)", null=True, blank=True)
     device = models.CharField(max_length=200, blank=True)
     capture = models.JSONField(default=dict, blank=True, help_text="As the browser reported it.")
+    captured = models.BooleanField(default=False, help_text="Recorded on the study's own pages.")
+    faults = models.JSONField(default=list, blank=True, help_text="Found as the take arrived.")
     covariates = models.JSONField(default=dict, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
     problem = models.TextField(blank=True)
@@ -33,12 +37,40 @@ class Recording(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                "visit", "task", "sha256", "start_s", Coalesce("end_s", -1.0), name="one_take_once"
-            )
+                *("visit", "task", "slot", "sha256", "start_s", Coalesce("end_s", -1.0)),
+                name="one_take_once",
+            ),
+            models.UniqueConstraint(
+                fields=["visit", "task", "slot"],
+                condition=models.Q(captured=True) & ~models.Q(excluded=RETAKE),
+                name="one_take_per_slot",
+            ),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+
+class Chunk(models.Model):
+    """A piece of a take that is still arriving."""
+
+    visit = models.ForeignKey(Visit, models.CASCADE, related_name="chunks")
+    task = models.CharField(max_length=200)
+    slot = models.PositiveSmallIntegerField()
+    sha256 = models.CharField("SHA-256 of the whole take", max_length=64)
+    offset = models.PositiveIntegerField()
+    data = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["visit", "task", "slot", "offset"], name="one_chunk_per_offset"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.task} of {self.visit}, from byte {self.offset}"
 
 
 class LandmarkRow(models.Model):
