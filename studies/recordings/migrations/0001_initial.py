@@ -48,6 +48,18 @@ class Migration(migrations.Migration):
                         blank=True, default=dict, help_text="As the browser reported it."
                     ),
                 ),
+                (
+                    "captured",
+                    models.BooleanField(
+                        default=False, help_text="Recorded on the study's own pages."
+                    ),
+                ),
+                (
+                    "faults",
+                    models.JSONField(
+                        blank=True, default=list, help_text="Found as the take arrived."
+                    ),
+                ),
                 ("covariates", models.JSONField(blank=True, default=dict)),
                 (
                     "status",
@@ -131,15 +143,61 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Chunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("task", models.CharField(max_length=200)),
+                ("slot", models.PositiveSmallIntegerField()),
+                (
+                    "sha256",
+                    models.CharField(max_length=64, verbose_name="SHA-256 of the whole take"),
+                ),
+                ("offset", models.PositiveIntegerField()),
+                ("data", models.BinaryField()),
+                ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                (
+                    "visit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="participants.visit",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("visit", "task", "slot", "offset"), name="one_chunk_per_offset"
+                    )
+                ],
+            },
+        ),
         migrations.AddConstraint(
             model_name="recording",
             constraint=models.UniqueConstraint(
                 models.F("visit"),
                 models.F("task"),
+                models.F("slot"),
                 models.F("sha256"),
                 models.F("start_s"),
                 django.db.models.functions.comparison.Coalesce("end_s", -1.0),
                 name="one_take_once",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="recording",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(
+                    ("captured", True), models.Q(("excluded", "retake requested"), _negated=True)
+                ),
+                fields=("visit", "task", "slot"),
+                name="one_take_per_slot",
             ),
         ),
         migrations.AddConstraint(
