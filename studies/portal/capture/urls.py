@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from studies.portal.capture import views
+
+urlpatterns = [
+    path("<int:visit_id>/room/", views.room, name="room"),
+    path("<int:visit_id>/tasks/skip/", views.skip, name="skip_tasks"),
+    path("<int:visit_id>/tasks/<slug:name>/skip/", views.skip, name="skip_task"),
+    path("<int:visit_id>/tasks/<slug:name>/<int:slot>/", views.take, name="slot"),
+]

@@ -1,0 +1,157 @@
+"""A take arrives in chunks, and becomes a recording once it is whole and has the promised hash."""
+
+import io
+import math
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Length
+
+from analysis.audio import decode
+from analysis.audio.containers import HEAD_BYTES, media_type
+from analysis.errors import Refused, UnusableAudio
+from analysis.features import STANDARD_SETS
+from studies.jobs.queue import enqueue
+from studies.participants.models import Visit
+from studies.portal.capture.faults import find_faults
+from studies.portal.capture.steps import skip
+from studies.portal.languages import own
+from studies.protocols.models import Protocol
+from studies.recordings.intake import add_recording, digest
+from studies.recordings.jobs import analyse
+from studies.recordings.models import RETAKE, Chunk, Recording
+
+if TYPE_CHECKING:
+    from studies.portal.capture.reports import TakeReport
+    from studies.protocols.definition import Task
+
+CHUNK_BYTES = 2**18
+MOST_BYTES_PER_S = 4 * 192_000
+
+
+class Damaged(Exception):
+    """What we hold is not what the phone holds, so it must send the take again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    visit: Visit
+    task: "Task"
+    slot: int
+    sha256: str
+
+    @property
+    def place(self) -> dict[str, object]:
+        return {"visit": self.visit, "task": self.task.name, "slot": self.slot}
+
+    @property
+    def chunks(self) -> QuerySet[Chunk]:
+        return Chunk.objects.filter(**self.place, sha256=self.sha256).order_by("offset")
+
+
+def stored_hash(upload: Upload) -> str | None:
+    """This take's hash if it is stored, else that of another which fills its slot."""
+    takes = Recording.objects.filter(**upload.place)
+    take = takes.filter(sha256=upload.sha256).first() or takes.exclude(excluded=RETAKE).first()
+    return take.sha256 if take else None
+
+
+def received_bytes(upload: Upload) -> int:
+    """How much has arrived, up to the first gap."""
+    received = 0
+    for offset, size in upload.chunks.values_list("offset", Length("data")):
+        if offset != received:
+            break
+        received += size
+    return received
+
+
+@transaction.atomic
+def add_chunk(upload: Upload, offset: int, data: bytes) -> None:
+    """Keep a chunk, once. A slot holds the chunks of one take only, which bounds their size."""
+    if offset % CHUNK_BYTES or not 0 < len(data) <= CHUNK_BYTES:
+        raise Refused(f"a chunk has up to {CHUNK_BYTES} bytes and starts at a multiple of that")
+    if not 0 <= offset <= (upload.task.longest_s + 1) * MOST_BYTES_PER_S - len(data):
+        raise Refused("the recording is too long")
+    _lock(upload.visit)
+    if not stored_hash(upload):
+        Chunk.objects.filter(**upload.place).exclude(sha256=upload.sha256).delete()
+        chunk = Chunk(**upload.place, sha256=upload.sha256, offset=offset, data=data)
+        Chunk.objects.bulk_create([chunk], ignore_conflicts=True)
+
+
+def finish(upload: Upload, report: "TakeReport", *, browser: str) -> str:
+    """Verify, check and store a take, and return the hash of the one that now fills its slot."""
+    file = io.BytesIO()
+    file.writelines(upload.chunks.values_list("data", flat=True).iterator(chunk_size=8))
+    if stored := stored_hash(upload):  # asked second, as a simultaneous request clears the chunks
+        return stored
+    try:
+        if digest(file) != upload.sha256:
+            raise Damaged
+        stored = _store(upload, file, _examine(upload, file, report, browser))
+    except (Damaged, Refused, UnusableAudio):
+        upload.chunks.delete()
+        raise
+    return stored
+
+
+def _examine(upload: Upload, file: io.BytesIO, report: "TakeReport", browser: str) -> dict:
+    """The fields of the take's row. Only a take that nobody could use is refused."""
+    file.seek(0)
+    if media_type(file.read(HEAD_BYTES))[1] != ".wav":
+        raise Refused("it is not a WAV file")
+    if report.interruption == "device":
+        raise Refused("the microphone changed during the recording")
+    audio = decode(file, max_rate=192_000)
+    if audio.duration_s > upload.task.longest_s + 1:
+        raise Refused("the recording is too long")
+    room_dbfs = upload.visit.room.get("level_dbfs", -math.inf)
+    faults, bandwidth_hz = find_faults(
+        audio, report, shortest_s=upload.task.shortest_s, room_dbfs=room_dbfs
+    )
+    return {
+        "prompt": _as_shown(upload, report.prompt),
+        "device": report.microphone,
+        "capture": report.model_dump(mode="json")
+        | {"browser": browser, "bandwidth_hz": bandwidth_hz},
+        "faults": faults,
+        "duration_s": audio.duration_s,
+    }
+
+
+def _as_shown(upload: Upload, claimed: str) -> str:
+    """The person may have changed language since. Only the protocol's own wordings are believed."""
+    assert upload.visit.protocol
+    definition, prompt = upload.visit.protocol.definition, upload.task.prompts[upload.slot]
+    wordings = (definition.translate(prompt, language) for language in definition.languages)
+    return next((each for each in wordings if each.split() == claimed.split()), None) or own(prompt)
+
+
+@transaction.atomic
+def _store(upload: Upload, file: io.BytesIO, fields: dict) -> str:
+    visit, task, slot = _lock(upload.visit), upload.task.name, upload.slot
+    upload.chunks.delete()
+    if stored := stored_hash(upload):
+        return stored
+    if visit.participant.stage == Protocol.Stage.PREVIEW:  # which keeps no audio
+        skip(visit, {(task, slot)})
+        return upload.sha256
+    name = f"{task}-{slot + 1}.wav"
+    recording, _ = add_recording(
+        visit, file, name=name, task=task, slot=slot, sha256=upload.sha256, captured=True, **fields
+    )
+    with recording.audio.open("rb") as kept:  # the phone deletes its copy on our word
+        os.fsync(kept.fileno())
+        if digest(kept) != upload.sha256:
+            raise Damaged
+    skip(visit, set())  # a take that arrives late is no longer skipped
+    enqueue(analyse, recording.pk, list(STANDARD_SETS))
+    return upload.sha256
+
+
+def _lock(visit: Visit) -> Visit:
+    return Visit.objects.select_for_update().get(pk=visit.pk)
