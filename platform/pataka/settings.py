@@ -17,6 +17,7 @@ PATAKA_DATA = installation.data_folder()
 PATAKA_KEY = installation.master_key(PATAKA_DATA)
 PATAKA_URL = installation.public_url()
 MAX_UPLOAD_BYTES = 512 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # the protocol editor posts 200 questions at once
 
 DEBUG = False
 SECRET_KEY = hmac.new(PATAKA_KEY.encode(), b"django secret key", "sha256").hexdigest()
