@@ -19,7 +19,7 @@ async function save() {
   const { url } = screen.dataset;
   show("sending");
   await persist(
-    async () => ask(url, "POST", (await ask(url)).csrf, JSON.stringify(measures)),
+    () => ask(url, "POST", JSON.stringify(measures)),
     () => show("sending", "offline"),
   );
   location.reload();

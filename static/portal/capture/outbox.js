@@ -31,11 +31,11 @@ export async function sha256(bytes) {
 }
 
 /** The server's answer. Throws if there is none, or if it comes from a proxy or a sign-in page. */
-export async function ask(url, method = "GET", csrf = "", body = undefined) {
+export async function ask(url, method = "GET", body = undefined) {
   const limit = new AbortController();
   const timer = setTimeout(() => limit.abort(), REQUEST_MS);
   try {
-    const reply = await fetch(url, { method, body, headers: { "X-CSRFToken": csrf }, signal: limit.signal });
+    const reply = await fetch(url, { method, body, signal: limit.signal });
     if (reply.status === 404) return { missing: true, ...(await reply.json().catch(() => ({}))) };
     return await reply.json();
   } finally {
@@ -69,13 +69,13 @@ async function attempt({ url, bytes, report }, onProgress) {
   const isFinal = (reply) => reply.stored || reply.problem || reply.missing;
   let reply = await ask(url);
   while (!isFinal(reply) && reply.received < bytes.byteLength) {
-    const { received, chunk_bytes, csrf } = reply;
+    const { received, chunk_bytes } = reply;
     onProgress(received / bytes.byteLength);
-    reply = await ask(`${url}&offset=${received}`, "PUT", csrf, bytes.slice(received, received + chunk_bytes));
+    reply = await ask(`${url}&offset=${received}`, "PUT", bytes.slice(received, received + chunk_bytes));
   }
   if (!isFinal(reply)) {
     onProgress(1);
-    reply = await ask(url, "POST", reply.csrf, JSON.stringify(report));
+    reply = await ask(url, "POST", JSON.stringify(report));
   }
   return isFinal(reply) ? reply : undefined;
 }

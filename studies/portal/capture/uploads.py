@@ -12,7 +12,7 @@ from django.db.models.functions import Length
 
 from analysis.audio import decode
 from analysis.audio.containers import HEAD_BYTES, media_type
-from analysis.errors import Refused, UnusableAudio
+from analysis.errors import Refused
 from analysis.features import STANDARD_SETS
 from studies.jobs.queue import enqueue
 from studies.participants.models import Visit
@@ -93,7 +93,7 @@ def finish(upload: Upload, report: "TakeReport", *, browser: str) -> str:
         if digest(file) != upload.sha256:
             raise Damaged
         stored = _store(upload, file, _examine(upload, file, report, browser))
-    except (Damaged, Refused, UnusableAudio):
+    except (Damaged, Refused):
         upload.chunks.delete()
         raise
     return stored
@@ -115,7 +115,7 @@ def _examine(upload: Upload, file: io.BytesIO, report: "TakeReport", browser: st
     )
     return {
         "prompt": _as_shown(upload, report.prompt),
-        "device": report.microphone,
+        "device": upload.visit.device,
         "capture": report.model_dump(mode="json")
         | {"browser": browser, "bandwidth_hz": bandwidth_hz},
         "faults": faults,

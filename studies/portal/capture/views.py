@@ -2,11 +2,10 @@ import re
 from typing import TYPE_CHECKING
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.middleware.csrf import get_token
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
-from analysis.errors import Refused, UnusableAudio
+from analysis.errors import Refused
 from studies.participants.models import Participant, Visit
 from studies.portal.capture import steps, uploads
 from studies.portal.guards import participant_view, visit_of
@@ -17,22 +16,20 @@ if TYPE_CHECKING:
 
 
 @participant_view
-@require_http_methods(["GET", "POST"])
+@require_POST
 def room(request: HttpRequest, participant: Participant, visit_id: int) -> HttpResponse:
-    """POST keeps the measures of the room check. Its sound never leaves the phone."""
+    """Keep the measures of the room check. Its sound never leaves the phone."""
     from pydantic import ValidationError  # slow to import
 
     from studies.portal.capture.reports import RoomReport
 
     visit = visit_of(participant, visit_id)
-    if request.method == "POST":
-        try:
-            report = RoomReport.model_validate_json(request.body)
-        except ValidationError:
-            return _refusal("the room's measures are not valid")
-        found = {"room": report.model_dump(), "device": report.microphone}
-        Visit.objects.filter(pk=visit.pk, room={}).update(**found)
-    return JsonResponse({"csrf": get_token(request)})
+    try:
+        report = RoomReport.model_validate_json(request.body)
+    except ValidationError:
+        return _refusal("the room's measures are not valid")
+    Visit.objects.filter(pk=visit.pk, room={}).update(room=report.model_dump())
+    return JsonResponse({})
 
 
 @participant_view
@@ -69,14 +66,13 @@ def take(
             uploads.add_chunk(upload, _offset(request), request.read(uploads.CHUNK_BYTES + 1))
     except uploads.Damaged:
         return JsonResponse({"received": 0}, status=409)
-    except (Refused, UnusableAudio) as reason:
+    except Refused as reason:
         return _refusal(str(reason))
     return JsonResponse(
         {
             "stored": uploads.stored_hash(upload),
             "received": uploads.received_bytes(upload),
             "chunk_bytes": uploads.CHUNK_BYTES,
-            "csrf": get_token(request),  # the page's own may be days old
         }
     )
 
