@@ -59,10 +59,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "answer",
-                    models.PositiveSmallIntegerField(help_text="As it was first given.", null=True),
-                ),
-                (
                     "opened_at",
                     models.DateTimeField(default=django.utils.timezone.now, verbose_name="opened"),
                 ),
