@@ -11,15 +11,11 @@ from studies.participants.alerts import alert
 from studies.participants.models import Case, CaseEntry, Response
 from studies.participants.staff import responders
 from studies.protocols.models import Protocol, SafetyTeam
-from studies.protocols.questionnaires import QUESTIONNAIRES
 
 
 @transaction.atomic
 def report_self_harm(response: Response) -> Case | None:
-    """The response's one case, opened and alerted if it is new; None where nobody monitors.
-
-    Call it with the positive answer in `response.answers`: the case keeps it.
-    """
+    """The response's one case, opened and alerted if it is new; None where nobody monitors."""
     participant = response.visit.participant
     protocol = participant.governing
     if not protocol or participant.stage == Protocol.Stage.PREVIEW:
@@ -34,7 +30,7 @@ def report_self_harm(response: Response) -> Case | None:
         defaults={
             "study": participant.study,
             "protocol": protocol,
-            "answer": response.answers.get(QUESTIONNAIRES[response.questionnaire].self_harm_item),
+            "answer": response.self_harm_answer,
             "owner": team.owner if team else None,
             "opened_at": now,
             "deadline": now + timedelta(hours=safety.deadline_hours),

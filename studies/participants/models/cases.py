@@ -23,7 +23,6 @@ class Case(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="cases")
     response = models.OneToOneField(Response, models.RESTRICT, related_name="case")
     protocol = models.ForeignKey(Protocol, models.RESTRICT, help_text="Holds the safety plan.")
-    answer = models.PositiveSmallIntegerField(null=True, help_text="As it was first given.")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     opened_at = models.DateTimeField("opened", default=timezone.now)
     deadline = models.DateTimeField()
