@@ -23,7 +23,7 @@ class Staff(admin.TabularInline):
 class StudiesAdmin(StudyAdmin):
     study_path = ""
     list_display = ["name", "slug", "people", "synthetic", "created_at"]
-    fields = ["name", "slug", "synthetic"]
+    fields = ["name", "slug", "recruiting", "quota", "synthetic"]
     readonly_fields = ["synthetic"]
     prepopulated_fields = {"slug": ["name"]}
     inlines = [Staff]

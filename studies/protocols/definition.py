@@ -1,15 +1,30 @@
 """What a protocol says. The same document is a draft, a frozen version and a file."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
-Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
-Line = Annotated[str, Field(min_length=1, max_length=500)]
-Text = Annotated[str, Field(max_length=50_000)]
-Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[a-z0-9]{2,8})?$")]
+
+def plain_newlines(text: str) -> str:
+    """Browsers send CRLF, which would make a text differ from itself and from its translation."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _fault(message: str, *place: str | int) -> PydanticCustomError:
+    """An error between fields, with the one field (below the model at fault) to correct."""
+    return PydanticCustomError("inconsistent", "{message}", {"place": place, "message": message})
+
+
+NAME, LINE, TEXT = r"^[a-z][a-z0-9_]{0,39}$", r"^[^\x00\r\n]*$", r"^[^\x00]*$"
+LANGUAGE, CODE = r"^[a-z]{2,3}(-[a-z0-9]{2,8})?$", r"^[A-Za-z0-9-]{0,40}$"
+
+Name = Annotated[str, Field(pattern=NAME)]
+Line = Annotated[str, Field(min_length=1, max_length=500, pattern=LINE)]
+Text = Annotated[str, Field(max_length=50_000, pattern=TEXT), AfterValidator(plain_newlines)]
+Language = Annotated[str, Field(pattern=LANGUAGE)]
 TaskKind = Literal["vowel", "pataka", "passage", "sentences", "free_speech", "stroop"]
 ConsentChoice = Literal["share_audio", "reuse", "recontact"]
 
@@ -31,9 +46,9 @@ class Question(Part):
     @model_validator(mode="after")
     def _answerable(self) -> Self:
         if self.kind == "choice" and len(set(self.choices)) < 2:
-            raise ValueError(f"{self.name} needs at least two different choices")
+            raise _fault("Give at least two different choices.", "choices")
         if self.low is not None and self.high is not None and self.low > self.high:
-            raise ValueError(f"{self.name} has its lowest value above its highest")
+            raise _fault("The lowest value is above the highest.", "low")
         return self
 
 
@@ -58,14 +73,14 @@ class Task(Part):
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if self.shortest_s > self.longest_s:
-            raise ValueError(f"{self.name} has its shortest length above its longest")
+            raise _fault("The shortest length is above the longest.", "shortest_s")
         return self
 
 
 class Window(Part):
     """A visit that opens `day` days after enrolment and stays open for `open_days`."""
 
-    name: Annotated[str, Field(min_length=1, max_length=100)]
+    name: Annotated[str, Field(min_length=1, max_length=100, pattern=LINE)]
     day: int = Field(0, ge=0, le=3650)
     open_days: int = Field(7, ge=1, le=3650)
 
@@ -94,20 +109,22 @@ class Definition(Part):
     )
     reminder_hour: int = Field(18, ge=0, le=23)  # in the participant's own time zone
     safety: Safety = Safety()
-    completion_code: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]{0,40}$")] = ""
-    translations: dict[Language, dict[str, Text]] = {}  # language -> our text -> its translation
+    completion_code: Annotated[str, Field(pattern=CODE)] = ""
+    translations: dict[Language, dict[Text, Text]] = {}  # language -> our text -> its translation
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        named = (self.tasks, (*self.background, *self.questions), self.windows)
-        for names in (*([part.name for part in parts] for parts in named), self.questionnaires):
-            if twice := [name for name, count in Counter(names).items() if count > 1]:
-                raise ValueError(f"the name {twice[0]} is used twice")
+        _names_differ(tasks=self.tasks)
+        _names_differ(windows=self.windows)
+        _names_differ(background=self.background, questions=self.questions)
+        if len(set(self.questionnaires)) < len(self.questionnaires):
+            raise _fault("A questionnaire is listed twice.", "questionnaires")
         if self.windows[0].day:
-            raise ValueError("the first visit must be on day 0")
-        for earlier, later in zip(self.windows, self.windows[1:], strict=False):
-            if later.day < earlier.day + earlier.open_days:
-                raise ValueError(f"visit {later.name} opens before visit {earlier.name} closes")
+            raise _fault("The first visit must be on day 0.", "windows", 0, "day")
+        for index, (earlier, later) in enumerate(pairwise(self.windows), 1):
+            if later.day < (free := earlier.day + earlier.open_days):
+                message = f"Visit “{earlier.name}” is still open then. Choose day {free} or later."
+                raise _fault(message, "windows", index, "day")
         return self
 
     @property
@@ -126,3 +143,12 @@ class Definition(Part):
             yield from (question.text, *question.choices)
         for task in self.tasks:
             yield from (task.title, task.instructions, *task.prompts)
+
+
+def _names_differ(**lists: Sequence[Question | Task | Window]) -> None:
+    seen = set()
+    for key, parts in lists.items():
+        for index, part in enumerate(parts):
+            if part.name in seen:
+                raise _fault(f"The name “{part.name}” is used twice.", key, index, "name")
+            seen.add(part.name)

@@ -1,6 +1,7 @@
 """Freezing a definition as a version. The newest published one is what a new participant gets."""
 
 from collections.abc import Iterator
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import transaction
@@ -9,25 +10,54 @@ from django.db.models import Max, QuerySet
 from analysis.errors import Refused
 from studies.access.models import Study
 from studies.protocols.definition import Definition
+from studies.protocols.languages import language_name
 from studies.protocols.models import ConsentText, Protocol, SafetyTeam, latest
 
 
-def obstacles(study: Study, definition: Definition) -> Iterator[str]:
+class Obstacle(str):
+    """A sentence that knows the section of the editor where it is put right."""
+
+    section: str
+
+    def __new__(cls, section: str, sentence: str) -> Self:
+        obstacle = super().__new__(cls, sentence)
+        obstacle.section = section
+        return obstacle
+
+
+def obstacles(study: Study, definition: Definition) -> Iterator[Obstacle]:
     """Why real people may not be given this protocol."""
     safety = definition.safety
     if not definition.consent:
-        yield "Write the consent text."
+        yield Obstacle("consent", "Write the consent text.")
     if not (definition.tasks or definition.questionnaires):
-        yield "Add a task or a questionnaire."
+        yield Obstacle("tasks", "Add a task or a questionnaire.")
     if "phq9" in definition.questionnaires:
+        needs = "The PHQ-9 asks about self-harm: {}, or use the PHQ-8."
         if not safety.plan:
-            yield "The PHQ-9 asks about self-harm: write a safety plan, or use the PHQ-8."
+            yield Obstacle("safety", needs.format("write a safety plan"))
         if not safety.resources:
-            yield "The PHQ-9 asks about self-harm: give crisis resources, or use the PHQ-8."
+            yield Obstacle("safety", needs.format("give crisis resources"))
     if safety.monitored and not SafetyTeam.objects.filter(study=study).exists():
-        yield "A monitored study needs a safety team."
+        yield Obstacle("safety", "A monitored study needs a safety team.")
     if (safety.monitored or len(definition.windows) > 1) and not settings.PATAKA_SENDS_EMAIL:
-        yield "Safety alerts and reminders need email. Ask the administrator to set PATAKA_EMAIL_URL."
+        yield Obstacle(
+            "safety" if safety.monitored else "visits",
+            "Safety alerts and reminders need email. Ask the administrator to set "
+            "PATAKA_EMAIL_URL.",
+        )
+    essential = {"consent text": definition.consent, "crisis resources": safety.resources}
+    for language in definition.languages[1:]:
+        for what, text in essential.items():
+            if text and not definition.translations[language].get(text):
+                sentence = f"Translate the {what} into {language_name(language)}."
+                yield Obstacle(f"languages/{language}", sentence)
+
+
+def asks_consent_again(study: Study, definition: Definition) -> bool:
+    """Whether publishing this would change the consent version of the published study."""
+    published = latest(study)
+    return published is not None and not _says(published.consent, _agreement(definition))
 
 
 @transaction.atomic
@@ -46,13 +76,13 @@ def freeze(study: Study, definition: Definition, stage: str = Protocol.Stage.PUB
     )
 
 
-def _consent(study: Study, definition: Definition) -> ConsentText:
+def _agreement(definition: Definition) -> dict[str, Any]:
     texts = (definition.consent, *definition.consent_choices.values())
     translations = {
         language: {text: known[text] for text in texts if known.get(text)}
         for language, known in definition.translations.items()
     }
-    content = {
+    return {
         "text": definition.consent,
         "choices": definition.consent_choices,
         "monitoring_hours": definition.safety.deadline_hours
@@ -60,9 +90,16 @@ def _consent(study: Study, definition: Definition) -> ConsentText:
         else None,
         "translations": {language: known for language, known in translations.items() if known},
     }
-    versions = study.consenttext_set.all()
+
+
+def _says(version: ConsentText, content: dict[str, Any]) -> bool:
+    return all(getattr(version, name) == value for name, value in content.items())
+
+
+def _consent(study: Study, definition: Definition) -> ConsentText:
+    content, versions = _agreement(definition), study.consenttext_set.all()
     for version in versions:
-        if all(getattr(version, name) == value for name, value in content.items()):
+        if _says(version, content):
             return version
     return study.consenttext_set.create(number=_next(versions), **content)
 

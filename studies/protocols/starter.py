@@ -69,7 +69,8 @@ TASKS = (
         name="stroop",
         kind="stroop",
         title="Name the colour",
-        instructions="Words will appear one at a time. Say the colour of the letters, not the word.",
+        instructions="Words will appear one at a time. Say the colour of the letters, not "
+        "the word.",
         prompts=("red, green, blue, yellow",),
         shortest_s=30,
         longest_s=30,

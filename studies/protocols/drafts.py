@@ -1,0 +1,26 @@
+"""Reading and changing a study's draft."""
+
+import hashlib
+import json
+from typing import Any
+
+from studies.access.models import Study
+from studies.protocols.definition import Definition
+from studies.protocols.models import Draft, latest
+from studies.protocols.starter import STARTER
+
+
+def draft_of(study: Study) -> Definition:
+    """What staff last saved. Until they do, the published protocol or else the starter."""
+    row = Draft.objects.filter(study=study).first() or latest(study)
+    return row.definition if row else STARTER
+
+
+def save_draft(study: Study, definition: Definition) -> None:
+    document = definition.model_dump(mode="json")
+    Draft.objects.update_or_create(study=study, defaults={"document": document})
+
+
+def fingerprint(content: Any) -> str:
+    """Sent with a form, it shows whether somebody changed that content in the meantime."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

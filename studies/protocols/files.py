@@ -1,0 +1,42 @@
+"""A protocol as a file, to keep or to load into another study."""
+
+import json
+from itertools import islice
+from typing import IO
+
+from pydantic import ValidationError
+
+from analysis.errors import Refused
+from studies.protocols.definition import Definition
+from studies.protocols.faults import describe, faults
+
+MOST_MEGABYTES = 5
+FAULTS_SHOWN = 10
+
+
+def dump(definition: Definition) -> str:
+    return definition.model_dump_json(indent=2) + "\n"
+
+
+def load(file: IO[bytes]) -> Definition:
+    data = file.read(MOST_MEGABYTES * 2**20 + 1)
+    if len(data) > MOST_MEGABYTES * 2**20:
+        raise Refused(f"The file is larger than a protocol may be ({MOST_MEGABYTES} MB).")
+    try:
+        document = json.loads(data)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise Refused(f"The file is damaged or is not a protocol: see {where}.") from error
+    except UnicodeDecodeError as error:
+        raise Refused("The file is not text in UTF-8 or UTF-16.") from error
+    except (RecursionError, ValueError) as error:
+        raise Refused("The file is nested too deeply or holds too long a number.") from error
+    if not isinstance(document, dict) or "format" not in document:
+        raise Refused("The file is not a protocol: it names no “format”.")
+    if document["format"] != 1:
+        raise Refused("The file is in a format that this Pataka does not know. It reads format 1.")
+    try:
+        return Definition.model_validate(document)
+    except ValidationError as error:
+        first = islice(faults(error), FAULTS_SHOWN)
+        raise Refused("\n".join(f"In {describe(at)}: {why}" for at, why in first)) from error

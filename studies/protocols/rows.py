@@ -1,0 +1,93 @@
+"""The forms for one item of a list: a criterion, a question, a task or a visit."""
+
+from typing import Any
+
+from django import forms
+
+from studies.protocols.definition import Criterion, Question, Task, Window
+from studies.protocols.fields import Boxes, OnePerLine, Paragraphs, PlainForm, field_of
+from studies.protocols.starter import TASKS
+
+KINDS = {
+    "vowel": "Sustained vowel",
+    "pataka": "Pa-ta-ka",
+    "passage": "Reading a passage",
+    "sentences": "Reading sentences",
+    "free_speech": "Free speech",
+    "stroop": "Stroop test",
+}
+SHORT_NAME = "Names it in your data. Leave it empty to have one made, and keep it once you publish."
+
+
+class Row(PlainForm):
+    heading = ""
+    additions: dict[str, dict[str, Any]] = {}  # each button's label, and the row that it adds
+    named_after = ""  # the field from which an empty short name is made
+
+    def item(self) -> dict[str, Any]:
+        return {name: self.cleaned_data.get(name) for name in self.fields}
+
+
+class CriterionRow(Row):
+    heading = "Question"
+    additions = {"Add a question": {}}
+
+    text = field_of(Criterion, "text", "A yes-or-no question")
+    answer = field_of(Criterion, "answer", "To take part, they must answer")
+
+
+class QuestionRow(Row):
+    heading = "Question"
+    additions = {"Add a question": {}}
+    named_after = "text"
+
+    text = field_of(Question, "text", "Question")
+    kind = field_of(
+        Question, "kind", "Answer", choice="One of a list", number="A number", text="Free text"
+    )
+    choices = OnePerLine(label="Choices", help_text="One on each line.")
+    low = field_of(Question, "low", "Lowest")
+    high = field_of(Question, "high", "Highest")
+    name = field_of(Question, "name", "Short name", SHORT_NAME)
+
+    def item(self) -> dict[str, Any]:
+        item = super().item()
+        hidden = {"choice": ["low", "high"], "number": ["choices"]}
+        for name in hidden.get(item["kind"], ["choices", "low", "high"]):
+            del item[name]
+        return item
+
+
+class TaskRow(Row):
+    additions = {KINDS[task.kind]: task.model_dump(mode="json") | {"name": ""} for task in TASKS}
+    named_after = "kind"
+
+    kind = forms.CharField(widget=forms.HiddenInput)
+    title = field_of(Task, "title", "Title")
+    instructions = field_of(Task, "instructions", "Instructions")
+    prompts = forms.Field(
+        label="Prompts", help_text="One take for each. Empty a box to remove it.", widget=Boxes
+    )
+    shortest_s = field_of(Task, "shortest_s", "Shortest take (seconds)")
+    longest_s = field_of(Task, "longest_s", "Longest take (seconds)")
+    name = field_of(Task, "name", "Short name", SHORT_NAME)
+
+    @property
+    def heading(self) -> str:  # type: ignore[override]
+        return KINDS.get(self["kind"].value(), "Task")
+
+
+class WindowRow(Row):
+    heading = "Visit"
+    additions = {"Add a visit": {"day": None}}
+
+    name = field_of(Window, "name", "Name")
+    day = field_of(Window, "day", "Opens on day")
+    open_days = field_of(Window, "open_days", "Stays open for (days)")
+
+
+class TranslationRow(Row):
+    """It carries its original, so a translation stays with it however the draft has changed."""
+
+    original = Paragraphs(widget=forms.HiddenInput)
+    translation = Paragraphs()
