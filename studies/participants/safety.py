@@ -30,7 +30,6 @@ def report_self_harm(response: Response) -> Case | None:
         defaults={
             "study": participant.study,
             "protocol": protocol,
-            "answer": response.self_harm_answer,
             "owner": team.owner if team else None,
             "opened_at": now,
             "deadline": now + timedelta(hours=safety.deadline_hours),

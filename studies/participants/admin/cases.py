@@ -76,9 +76,9 @@ def _answers(case: Case) -> dict[str, Any]:
     questionnaire = QUESTIONNAIRES[case.response.questionnaire]
     item = questionnaire.self_harm_item or ""
     choices: dict[int | None, str] = dict(enumerate(questionnaire.choices))
-    latest = case.response.answers.get(item)
+    highest, latest = case.response.self_harm_answer, case.response.answers.get(item)
     return {
         "question": questionnaire.numbered[item],
-        "answer": choices.get(case.answer or None, f"More than “{choices[0]}”"),
-        "later_answer": choices.get(latest, "no answer") if latest != case.answer else "",
+        "answer": choices[highest],
+        "later_answer": choices.get(latest, "no answer") if latest != highest else "",
     }
