@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
+from django.shortcuts import redirect
 
 from studies.access.models import Membership, Study
 from studies.access.scoping import StudyAdmin
@@ -38,6 +39,10 @@ class StudiesAdmin(StudyAdmin):
         super().save_model(request, obj, form, change)
         if not change and not request.user.is_superuser:
             obj.memberships.create(user_id=request.user.pk, role=Membership.Role.OWNER)  # type: ignore[misc]
+
+    def response_add(self, request: HttpRequest, obj: Study, *args: Any, **kwargs: Any) -> Any:
+        response = super().response_add(request, obj, *args, **kwargs)
+        return redirect("admin:design_overview", obj.pk) if "_save" in request.POST else response
 
     @admin.display(description="participants", ordering="people")
     def people(self, study: Any) -> int:

@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 
 from studies.protocols.definition import ConsentChoice, Definition, Safety
 from studies.protocols.editing import Document, Section
+from studies.protocols.faults import Place
 from studies.protocols.fields import field_of
 from studies.protocols.models import SafetyTeam
 from studies.protocols.questionnaires import SCALES
@@ -80,6 +81,12 @@ class Background(Section):
     @staticmethod
     def summary(definition: Definition) -> str:
         return _listed(each.text for each in definition.background)
+
+    def point_out(self, place: Place, sentence: str) -> None:
+        if place[0] == "questions":  # a name shared with that later list is found there
+            name = self.document["questions"][place[1]]["name"]
+            place = ("background", [row.item()["name"] for row in self.rows].index(name), "name")
+        super().point_out(place, sentence)
 
 
 class Questionnaires(Section):
