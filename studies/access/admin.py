@@ -35,10 +35,11 @@ class StudiesAdmin(StudyAdmin):
     def get_prepopulated_fields(self, request: HttpRequest, obj: Study | None = None) -> Any:
         return {} if obj else self.prepopulated_fields
 
-    def save_model(self, request: HttpRequest, obj: Study, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        if not change and not request.user.is_superuser:
-            obj.memberships.create(user_id=request.user.pk, role=Membership.Role.OWNER)  # type: ignore[misc]
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if not change:
+            owner = {"role": Membership.Role.OWNER}
+            form.instance.memberships.get_or_create(user=request.user, defaults=owner)
 
     def response_add(self, request: HttpRequest, obj: Study, *args: Any, **kwargs: Any) -> Any:
         response = super().response_add(request, obj, *args, **kwargs)

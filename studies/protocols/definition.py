@@ -39,7 +39,7 @@ class Question(Part):
     name: Name
     text: Line
     kind: Literal["choice", "number", "text"] = "choice"
-    choices: tuple[Line, ...] = Field((), max_length=50)
+    choices: tuple[Line, ...] = Field(default=(), max_length=50)
     low: int | None = None
     high: int | None = None
 
@@ -67,8 +67,8 @@ class Task(Part):
     title: Line
     instructions: Text
     prompts: tuple[Text, ...] = Field(min_length=1, max_length=50)
-    shortest_s: int = Field(1, ge=0, le=300)
-    longest_s: int = Field(60, ge=1, le=300)
+    shortest_s: int = Field(default=1, ge=0, le=300)
+    longest_s: int = Field(default=60, ge=1, le=300)
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -81,15 +81,15 @@ class Window(Part):
     """A visit that opens `day` days after enrolment and stays open for `open_days`."""
 
     name: Annotated[str, Field(min_length=1, max_length=100, pattern=LINE)]
-    day: int = Field(0, ge=0, le=3650)
-    open_days: int = Field(7, ge=1, le=3650)
+    day: int = Field(default=0, ge=0, le=3650)
+    open_days: int = Field(default=7, ge=1, le=3650)
 
 
 class Safety(Part):
     plan: Text = ""  # for staff and the ethics board
     resources: Text = ""  # for participants
     monitored: bool = False
-    deadline_hours: int = Field(24, ge=1, le=336)
+    deadline_hours: int = Field(default=24, ge=1, le=336)
 
 
 class Definition(Part):
@@ -97,17 +97,17 @@ class Definition(Part):
     language: Language = "en"
     welcome: Text = ""
     contact: Text = ""
-    eligibility: tuple[Criterion, ...] = Field((), max_length=50)
+    eligibility: tuple[Criterion, ...] = Field(default=(), max_length=50)
     consent: Text = ""
     consent_choices: dict[ConsentChoice, Line] = {}
-    background: tuple[Question, ...] = Field((), max_length=200)  # at the first visit
+    background: tuple[Question, ...] = Field(default=(), max_length=200)  # at the first visit
     questionnaires: tuple[Literal["phq9", "phq8", "gad7"], ...] = ()
-    questions: tuple[Question, ...] = Field((), max_length=200)  # at every visit
-    tasks: tuple[Task, ...] = Field((), max_length=50)
+    questions: tuple[Question, ...] = Field(default=(), max_length=200)  # at every visit
+    tasks: tuple[Task, ...] = Field(default=(), max_length=50)
     windows: tuple[Window, ...] = Field(
-        (Window(name="1", open_days=30),), min_length=1, max_length=400
+        default=(Window(name="1", open_days=30),), min_length=1, max_length=400
     )
-    reminder_hour: int = Field(18, ge=0, le=23)  # in the participant's own time zone
+    reminder_hour: int = Field(default=18, ge=0, le=23)  # in the participant's own time zone
     safety: Safety = Safety()
     completion_code: Annotated[str, Field(pattern=CODE)] = ""
     translations: dict[Language, dict[Text, Text]] = {}  # language -> our text -> its translation

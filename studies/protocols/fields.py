@@ -20,7 +20,7 @@ class OnePerLine(Paragraphs):
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list) else value
 
-    def to_python(self, value: Any) -> list[str]:
+    def to_python(self, value: Any) -> Any:
         return [line for line in super().to_python(value).split("\n") if line.strip()]
 
 
@@ -41,7 +41,8 @@ class Boxes(forms.Widget):
 
 class PlainForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         for field in self.fields.values():
             field.required = False
             if isinstance(field, forms.CharField):

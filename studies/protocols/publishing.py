@@ -6,6 +6,7 @@ from typing import Any, Self
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 
 from analysis.errors import Refused
 from studies.access.models import Study
@@ -38,6 +39,12 @@ def obstacles(study: Study, definition: Definition) -> Iterator[Obstacle]:
             yield Obstacle("safety", needs.format("write a safety plan"))
         if not safety.resources:
             yield Obstacle("safety", needs.format("give crisis resources"))
+    elif not (safety.plan and safety.resources) and _still_asks_item_nine(study):
+        yield Obstacle(
+            "safety",
+            "People who joined earlier are still asked about self-harm: keep the safety plan and "
+            "the crisis resources.",
+        )
     if safety.monitored and not SafetyTeam.objects.filter(study=study).exists():
         yield Obstacle("safety", "A monitored study needs a safety team.")
     if (safety.monitored or len(definition.windows) > 1) and not settings.PATAKA_SENDS_EMAIL:
@@ -52,6 +59,14 @@ def obstacles(study: Study, definition: Definition) -> Iterator[Obstacle]:
             if text and not definition.translations[language].get(text):
                 sentence = f"Translate the {what} into {language_name(language)}."
                 yield Obstacle(f"languages/{language}", sentence)
+
+
+def _still_asks_item_nine(study: Study) -> bool:
+    """Visits keep the version that they were planned with, but get the newest safety plan."""
+    versions = study.protocol_set.exclude(stage=Protocol.Stage.PREVIEW)
+    due = versions.filter(visit__completed_at=None, visit__closes_at__gt=timezone.now())
+    in_use = versions.filter(pk__in=due.values("pk"))
+    return any("phq9" in version.definition.questionnaires for version in in_use)
 
 
 def asks_consent_again(study: Study, definition: Definition) -> bool:

@@ -41,7 +41,7 @@ class QuestionRow(Row):
     additions = {"Add a question": {}}
     named_after = "text"
 
-    text = field_of(Question, "text", "Question")
+    text = field_of(Question, "text", "Wording")
     kind = field_of(
         Question, "kind", "Answer", choice="One of a list", number="A number", text="Free text"
     )
@@ -71,6 +71,12 @@ class TaskRow(Row):
     shortest_s = field_of(Task, "shortest_s", "Shortest take (seconds)")
     longest_s = field_of(Task, "longest_s", "Longest take (seconds)")
     name = field_of(Task, "name", "Short name", SHORT_NAME)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self["kind"].value() == "stroop":
+            hint = "The words for red, green, blue and yellow, in that order, with commas."
+            self.fields["prompts"].help_text = self["prompts"].help_text = hint
 
     @property
     def heading(self) -> str:  # type: ignore[override]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.exceptions import PermissionDenied
@@ -113,7 +114,8 @@ def links(request: HttpRequest, study: Study) -> HttpResponse:
         for stage in (Stage.PUBLISHED, Stage.PILOT)
         if (url := join_link(request, study, stage))
     ]
-    return _page(request, study, "protocols/links.html", title="Links", links=shown, form=form)
+    context = {"links": shown, "form": form, "public": bool(settings.PATAKA_URL)}
+    return _page(request, study, "protocols/links.html", title="Links", **context)
 
 
 def qr(request: HttpRequest, study: Study, stage: str) -> HttpResponse:
@@ -192,7 +194,7 @@ def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> 
 
 def _done(request: HttpRequest, study: Study, what: str, *, to: str = "overview") -> HttpResponse:
     """Say what was done, and keep it in the study's history."""
-    LogEntry.objects.log_actions(request.user.pk or 0, [study], CHANGE, what)  # type: ignore[arg-type]
+    LogEntry.objects.log_actions(request.user.pk or 0, [study], CHANGE, what)
     messages.success(request, what)
     return redirect(f"admin:design_{to}", study.pk)
 

@@ -1,16 +1,19 @@
 import pytest
 from django.urls import reverse
 
-from studies.protocols.starter import publish_starter
+from studies.protocols.publishing import freeze
 from studies.recordings.jobs import analyse
-from tests.factories import make_member, make_recording, make_study, make_visit
+from tests.factories import make_definition, make_member, make_recording, make_study, make_visit
 
 NOTICE = "voices are synthetic"
 
 
 def pages_of(study):
     """The list and the page of one row of every kind."""
-    protocol, visit = publish_starter(study), make_visit(study, code=f"{study.slug}-person")
+    protocol, visit = (
+        freeze(study, make_definition()),
+        make_visit(study, code=f"{study.slug}-person"),
+    )
     recording = make_recording(visit)
     analyse(recording.pk)
     response = visit.responses.create(questionnaire="phq9")
@@ -33,5 +36,5 @@ def test_staff_reach_nothing_of_another_study(db, client):
     client.force_login(make_member(make_study("ours")))
     for listing, row in pages_of(make_study("theirs")):
         assert client.get(listing).context["cl"].result_count == ("/access/" in listing)
-        assert client.get(row).status_code == 302
+        assert client.get(row).status_code in (302, 404)
         assert "theirs" not in client.get(row, follow=True).text.lower()

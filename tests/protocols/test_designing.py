@@ -55,6 +55,7 @@ def test_from_a_new_study_to_a_published_one(live_server, open_page):
     page.get_by_text(STARTER.welcome).wait_for()
 
     published = latest(Study.objects.get()).definition
+    assert Study.objects.get().memberships.get().role == "owner"
     names = ["vowel", "rainbow", "sentences", "free_speech", "free_speech_2", "stroop"]
     assert [task.name for task in published.tasks] == names
     assert published.tasks[4].prompts[1:] == ("Describe your kitchen.", "Describe your street.")

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pytest
 from django.urls import reverse
@@ -52,3 +53,9 @@ def test_any_text_keeps_its_translation_through_a_file(text):
 def test_a_bad_file_is_explained_and_changes_nothing(owner, at, data, message):
     assert message in owner.post(at("load"), {"file": io.BytesIO(data)}).text
     assert not Draft.objects.exists()
+
+
+def test_the_manuals_example_can_be_published(study):
+    manual = (Path(__file__).parents[2] / "docs" / "running-a-study.md").read_bytes()
+    example = manual.partition(b"```json")[2].partition(b"```")[0]
+    assert freeze(study, files.load(io.BytesIO(example))).definition.languages == ["en", "de"]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from analysis.errors import Refused
 from studies.protocols.publishing import freeze, obstacles
 from studies.protocols.questionnaires import PHQ9, SCALES
-from tests.factories import make_definition
+from tests.factories import make_definition, make_enrolled
 
 
 @given(st.dictionaries(st.sampled_from("123456789"), st.integers(0, 3), max_size=6))
@@ -40,6 +40,15 @@ def test_published_versions_cannot_change(study):
 def test_item_nine_needs_a_plan_and_resources(study, stage, safety, lack):
     with pytest.raises(Refused, match=lack):
         freeze(study, make_definition(safety=safety), stage)
+
+
+def test_the_safety_plan_stays_while_anyone_is_still_asked_item_nine(study):
+    freeze(study, make_definition())
+    person, without = make_enrolled(study), make_definition(questionnaires=["phq8"], safety={})
+    with pytest.raises(Refused, match="still asked about self-harm"):
+        freeze(study, without)
+    person.visits.update(completed_at=person.enrolled_at)
+    assert freeze(study, without).number == 2
 
 
 def test_each_language_needs_its_consent_text_and_crisis_resources(study):
