@@ -3,6 +3,7 @@ import email
 import email.policy
 import socket
 import threading
+from types import SimpleNamespace
 
 from aiosmtpd.controller import Controller
 
@@ -39,7 +40,8 @@ class Mailbox:
         return "250 OK"
 
     def start(self):
-        self.server = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=30)
+        handler = SimpleNamespace(handle_DATA=self.handle_DATA)  # aiosmtpd reads every attribute
+        self.server = Controller(handler, hostname="127.0.0.1", port=self.port, ready_timeout=30)
         self.server.start()
 
     def stop(self):
