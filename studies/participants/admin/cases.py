@@ -59,6 +59,7 @@ class CaseAdmin(PagedAdmin):
         if asked in forms and attempt(forms[asked], actions[asked]):
             self.message_user(request, "Saved in the case's log.")
             return redirect(request.path)
+        current = (case.participant.governing or case.protocol).definition.safety
         return self.page(
             request,
             "case",
@@ -66,7 +67,7 @@ class CaseAdmin(PagedAdmin):
             study=case.study,
             case=case,
             participant=case.participant,
-            safety=(case.participant.governing or case.protocol).definition.safety,
+            safety=current if current.plan else case.protocol.definition.safety,
             forms=forms,
             **_answers(case),
         )
