@@ -25,7 +25,10 @@ SPY = """
   const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
   navigator.mediaDevices.getUserMedia = async (wanted) => (window.stream = await ask(wanted));
   window.AudioContext = class extends AudioContext {
-    constructor(options) { super(options); window.context = this; }
+    constructor(options = { sampleRate: 48000 }) { super(options); window.context = this; }
+  }; // as if the loudspeaker had another rate than the microphone
+  window.AudioWorkletNode = class extends AudioWorkletNode {
+    constructor(...given) { super(...given); window.tap = this; }
   };
   window.locks = 0;
   navigator.wakeLock.request = async () => (locks++, { release: () => locks-- });
@@ -107,7 +110,7 @@ def test_a_tone_keeps_its_pitch_length_and_level(begin):
     assert np.median(windows.std(axis=1)) == pytest.approx(0.25 / np.sqrt(2), rel=0.005)
     assert audio.duration_s == 3
     assert take.capture["elapsed_s"] == pytest.approx(3, abs=0.6)
-    assert audio.rate == take.capture["device_rate_hz"]
+    assert audio.rate == take.capture["device_rate_hz"] == RATE
     for processing in ("echo_cancellation", "noise_suppression", "auto_gain_control"):
         assert take.capture[processing] == "off"
 
@@ -229,6 +232,7 @@ def test_interruptions_are_caught_and_a_changed_microphone_voids_the_take(begin)
     for button, event, advice in [
         ("Start recording", "stream.getTracks()[0].dispatchEvent(new Event('ended'))", "changed"),
         ("Start recording", "context.suspend()", "was interrupted"),
+        ("Record again", "tap.port.close()", "was interrupted"),  # samples stop arriving
         ("Record again", hide, "was interrupted"),
     ]:
         press(page, button)

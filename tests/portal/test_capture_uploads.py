@@ -103,6 +103,12 @@ def test_a_slot_holds_one_take_however_often_it_is_sent(visit):
     assert done(visit) == [True, True]
 
 
+def test_the_same_audio_from_someone_else_is_flagged(visit):
+    Phone(visit).send()
+    Phone(make_enrolled(visit.participant.study).visits.get()).send()
+    assert [take.faults for take in Recording.objects.order_by("pk")] == [[], ["duplicate"]]
+
+
 def test_one_take_can_be_excluded_or_asked_for_again(visit):
     Phone(visit).send()
     Recording.objects.update(excluded="clicks")

@@ -58,7 +58,8 @@ export async function persist(attempt, onWait = () => {}) {
 
 /** Resolves to the server's last word: { stored }, { problem } or { missing }. */
 export async function send(take, onProgress = () => {}, onWait = undefined) {
-  const reply = await persist(() => attempt(take, onProgress), onWait);
+  const isIntact = (await sha256(take.bytes)) === take.sha256;
+  const reply = isIntact ? await persist(() => attempt(take, onProgress), onWait) : { problem: "damaged" };
   // A slot that another device filled first is settled too. A bare 404 may pass, so it loses nothing.
   const settled = !reply.missing || reply.withdrawn || isUnclaimed(take);
   if (settled && (await kept(take.slot))?.sha256 === take.sha256) await forget(take.slot);

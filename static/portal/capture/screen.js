@@ -8,15 +8,19 @@ export const screen = byId("capture");
 
 /** Shows the parts whose data-when names this state, and the advice of this name. */
 export function show(state, advice = "") {
-  const isFirst = !screen.dataset.state;
+  const before = screen.dataset.state;
   screen.dataset.state = state;
   for (const part of screen.querySelectorAll("[data-when]")) {
     part.hidden = !part.dataset.when.split(" ").includes(state);
   }
   for (const part of screen.querySelectorAll("[data-advice]")) part.hidden = part.dataset.advice !== advice;
-  if (isFirst) return;
+  if (!before || before === state) return;
   screen.querySelector(".controls button:not([hidden])")?.focus({ preventScroll: true });
-  if (advice) screen.querySelector(".notes").scrollIntoView({ block: "center" });
+  if (advice) screen.querySelector(".notes").scrollIntoView({ block: "nearest" });
+  if (state === "recording") {
+    screen.querySelector(".passage")?.scrollIntoView();
+    byId("stimulus")?.scrollIntoView({ block: "nearest" });
+  }
 }
 
 export function showStart() {
@@ -42,6 +46,7 @@ export async function listen(longestS) {
   }
 }
 
+history.scrollRestoration = "manual"; // each step comes by a reload, and starts at the top
 byId("address").value = location.href;
 byId("copy").addEventListener("click", async () => {
   byId("address").select();

@@ -113,6 +113,9 @@ def _examine(upload: Upload, file: io.BytesIO, report: "TakeReport", browser: st
     faults, bandwidth_hz = find_faults(
         audio, report, shortest_s=upload.task.shortest_s, room_dbfs=room_dbfs
     )
+    study = upload.visit.participant.study_id
+    if Recording.objects.filter(visit__participant__study=study, sha256=upload.sha256).exists():
+        faults.append("duplicate")  # no microphone gives the same samples twice
     return {
         "prompt": _as_shown(upload, report.prompt),
         "device": upload.visit.device,
