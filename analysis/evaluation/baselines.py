@@ -40,7 +40,9 @@ def scores(train: Dataset, test: Dataset) -> dict[str, Floats]:
 
 def _constants(train: Dataset) -> dict[str, Floats]:
     if not train.classes:
-        return {"training_mean": np.average(train.labels, weights=train.visit_weights, keepdims=True)}
+        return {
+            "training_mean": np.average(train.labels, weights=train.visit_weights, keepdims=True)
+        }
     if len(train.classes) == 2:
         return {"everyone_positive": np.ones(1), "everyone_negative": -np.ones(1)}
     sizes = train.visit_weights @ memberships(train.labels, len(train.classes))

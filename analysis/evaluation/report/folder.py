@@ -10,7 +10,11 @@ from analysis.evaluation.findings import Result
 from analysis.evaluation.report import experiment, page
 from analysis.spreadsheet import write_csv
 
-FILES = {"report.html": "text/html", "predictions.csv": "text/csv", "result.json": "application/json"}
+FILES = {
+    "report.html": "text/html",
+    "predictions.csv": "text/csv",
+    "result.json": "application/json",
+}
 
 
 def content(name: str, result: Result, predictions: pd.DataFrame) -> bytes:

@@ -72,7 +72,15 @@ def points(estimates: Sequence[dict[str, Any]], along: str) -> Plot:
 def forest(estimates: dict[str, dict[str, Any]], title: str, null: float | None = None) -> Plot:
     """Estimates one above another, with a line where there would be no effect."""
     trace = points(list(estimates.values()), "x") | {"y": [label(name) for name in estimates]}
-    line = {"type": "line", "x0": null, "x1": null, "y0": 0, "y1": 1, "yref": "paper", "line": GUIDE}
+    line = {
+        "type": "line",
+        "x0": null,
+        "x1": null,
+        "y0": 0,
+        "y1": 1,
+        "yref": "paper",
+        "line": GUIDE,
+    }
     rows = axis(type="category", autorange="reversed")
     shapes = [] if null is None else [line]
     return plot([trace], axis(title), rows, shapes=shapes, height=80 + 32 * len(estimates))

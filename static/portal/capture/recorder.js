@@ -112,12 +112,13 @@ async function microphones() {
   return devices.filter(({ kind }) => kind === "audioinput").map((each) => each.deviceId + each.label).join();
 }
 
-/** A WAV file of mono 32-bit floats, the samples' own format, so that nothing is rounded. */
-export function wav(samples, rateHz) {
+/** A mono 16-bit WAV file. Floats would double the upload for detail below a microphone's noise. */
+export function wav(floats, rateHz) {
+  const samples = Int16Array.from(floats, (x) => Math.max(-32768, Math.min(32767, Math.round(x * 32768))));
   const text = (letters) => new TextEncoder().encode(letters);
   return new Blob([
     text("RIFF"), Uint32Array.of(36 + samples.byteLength), text("WAVEfmt "), Uint32Array.of(16),
-    Uint16Array.of(3, 1), Uint32Array.of(rateHz, 4 * rateHz), Uint16Array.of(4, 32),
+    Uint16Array.of(1, 1), Uint32Array.of(rateHz, 2 * rateHz), Uint16Array.of(2, 16),
     text("data"), Uint32Array.of(samples.byteLength), samples,
   ]).arrayBuffer();
 }

@@ -1,0 +1,206 @@
+"""The journey in Chromium at the size of a small phone."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from studies.participants.models import Case, Participant, Response
+from studies.portal.links import join_url, personal_url
+from studies.protocols.models import SafetyTeam
+from studies.protocols.starter import STARTER
+from studies.recordings.models import Recording
+from tests.factories import make_enrolled, make_member, make_open_study, make_study, speech_wav
+
+PHONE = (360, 740)
+ONLY_PHQ9 = {"background": (), "questions": (), "tasks": ()}
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def soon(condition, page):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        page.wait_for_timeout(100)
+    assert condition()
+
+
+@pytest.fixture
+def monitored(mailbox):
+    study = make_study()
+    owner = make_member(study)
+    owner.email = "owner@example.org"
+    owner.save()
+    SafetyTeam.objects.create(study=study, owner=owner, escalate_to=owner)
+    return study, {"plan": "Call them.", "resources": "Call 988.", "monitored": True}
+
+
+def test_a_whole_visit_is_light_accessible_and_ends_with_its_code(
+    live_server, monitored, open_page, tmp_path
+):
+    """Set PATAKA_SCREENSHOTS to a folder to keep a picture of each screen."""
+    study, safety = monitored
+    brief = {"shortest_s": 0, "longest_s": 4}
+    tasks = [task.model_dump() | brief | {"prompts": task.prompts[:1]} for task in STARTER.tasks]
+    windows = [{"name": "week 0", "day": 0}, {"name": "week 2", "day": 14}]
+    make_open_study(study, safety=safety, tasks=tasks, windows=windows, completion_code="C0DE")
+    (tmp_path / "speech.wav").write_bytes(speech_wav(seconds=60))
+    page = open_page(microphone=tmp_path / "speech.wav", viewport=PHONE)
+    page.on("pageerror", lambda error: pytest.fail(str(error)))
+    seen = []
+
+    def inspect(heading):
+        expect(page.get_by_role("heading", level=1)).to_contain_text(heading)
+        page.wait_for_load_state()
+        found = Axe().run(page).response["violations"]
+        assert [
+            (v["id"], v["nodes"]) for v in found if v["impact"] in ("serious", "critical")
+        ] == []
+        loaded = page.evaluate("performance.getEntries().map(e => [e.name, e.decodedBodySize])")
+        fetched = [(url, size) for url, size in loaded if url.startswith("http")]
+        assert all(url.startswith(live_server.url) for url, _ in fetched)
+        assert 0 < sum(size for _, size in fetched) < 150_000
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
+        expect(page.get_by_role("link", name="Get help")).to_be_visible()
+        seen.append(heading)
+        if folder := os.environ.get("PATAKA_SCREENSHOTS"):
+            page.screenshot(path=Path(folder) / f"{len(seen):02}.png", full_page=True)
+
+    def choose(*answers):
+        for answer in answers:
+            page.get_by_role("radio", name=answer, exact=True).check()
+            press(page, "Continue")
+
+    page.goto(live_server.url + join_url(study))
+    inspect("Welcome")
+    press(page, "Start")
+    inspect("Is this study for you?")
+    choose("Yes")
+    inspect("Before you begin")
+    page.get_by_label("used again").check()
+    page.get_by_label("I agree").check()
+    press(page, "Take part")
+    inspect("How can we reach you?")
+    page.get_by_label("Email address").fill("p@example.org")
+    page.get_by_label("Email me").check()
+    press(page, "Continue")
+    inspect("About you")
+    page.get_by_role("spinbutton").fill("34")
+    page.keyboard.press("Enter")
+    choose("Female")
+    press(page, "Prefer not to say")
+    choose("Never")
+    inspect("About today")
+    choose("No", "Yes")
+    inspect("How you have been")
+    choose(*["Several days"] * 8)
+    page.get_by_role("radio", name="Several days").check()
+    inspect("How you have been")
+    press(page, "Continue")
+    expect(page.get_by_role("button", name="Check the microphone")).to_be_visible()
+    inspect("")
+    press(page, "Check the microphone")
+    press(page, "Continue")
+    for task in STARTER.tasks:
+        inspect(task.title)
+        assert "C0DE" not in page.content()
+        press(page, "Start recording")
+        expect(page.get_by_role("timer")).to_have_text(re.compile("0:0[2-4]"), timeout=20_000)
+        if task.kind not in ("vowel", "pataka", "stroop"):
+            press(page, "Stop recording")
+        expect(page.get_by_role("button", name="Record again")).to_be_visible(timeout=20_000)
+        inspect(task.title)
+        page.get_by_role("button", name=re.compile("Use this recording")).click()
+    expect(page.get_by_text("C0DE")).to_be_visible(timeout=20_000)
+    inspect("Thank you")
+    visit = Participant.objects.get(age=34, sex="F", reminders=True).visits.get(name="week 0")
+    assert visit.completed_at
+    assert (visit.scores, visit.covariates) == ({"phq9": 9}, {"medication": "No", "cold": "Yes"})
+    assert {take.task for take in Recording.objects.all()} == {task.name for task in STARTER.tasks}
+    page.get_by_role("link", name="Leave the study").click()
+    inspect("Leave the study?")
+    press(page, "Yes, leave the study")
+    inspect("You have left the study")
+
+
+@pytest.fixture
+def at_item_nine(live_server, monitored, open_page):
+    study, safety = monitored
+    page = open_page(viewport=PHONE)
+    person = make_enrolled(make_open_study(study, safety=safety, **ONLY_PHQ9))
+    page.goto(live_server.url + personal_url(person))
+    for _ in range(8):
+        press(page, "Continue")
+    return page
+
+
+def test_answering_item_nine_and_closing_the_tab_leaves_a_case_and_an_alert(at_item_nine, mailbox):
+    page, other = at_item_nine, at_item_nine.context.new_page()
+    page.get_by_role("radio", name="Several days").check()
+    expect(page.locator("#support")).to_contain_text("988")
+    page.close()
+    soon(lambda: mailbox.messages, other)
+    assert Case.objects.get().response.self_harm_answer == 1
+    assert "owner@example.org" in mailbox.messages[0]["To"]
+
+
+def test_an_answer_given_offline_and_then_changed_is_still_reported(at_item_nine):
+    page, link = at_item_nine, at_item_nine.url
+    page.context.set_offline(True)
+    page.get_by_role("radio", name="Nearly every day").check()
+    expect(page.locator("#support")).to_be_visible()
+    page.get_by_role("radio", name="Not at all").check()
+    press(page, "Continue")
+    expect(page.get_by_text("could not reach the study")).to_be_visible()
+    later = page.context.new_page()
+    page.close()
+    assert not Case.objects.exists()
+    later.context.set_offline(False)
+    later.goto(link)
+    soon(Case.objects.exists, later)
+    assert Case.objects.get().response.self_harm_answer == 3
+
+
+def test_the_open_link_continues_at_the_same_question(live_server, open_page):
+    study = make_open_study(eligibility=(), **ONLY_PHQ9)
+    page = open_page(viewport=PHONE)
+    page.goto(live_server.url + join_url(study))
+    press(page, "Start")
+    page.get_by_label("I agree").check()
+    press(page, "Take part")
+    expect(page.get_by_role("radio")).to_have_count(4)
+    page.get_by_role("radio", name="Not at all").focus()
+    page.keyboard.press("ArrowDown")
+    soon(Response.objects.filter(answers={"1": 1}).exists, page)
+    page.goto(live_server.url + join_url(study))
+    page.get_by_role("link", name="Continue where you stopped").click()
+    expect(page.get_by_text("Question 2 of 9")).to_be_visible()
+    page.get_by_role("link", name="Get help").click()
+    expect(page.locator("#help")).to_be_visible()
+
+
+def test_one_link_reaches_nothing_of_another_participant(live_server, open_page):
+    from studies.portal.capture.urls import urlpatterns
+
+    study = make_open_study()
+    mine, theirs = make_enrolled(study), make_enrolled(study)
+    page, visit = open_page(), theirs.visits.get()
+    page.goto(link := live_server.url + personal_url(mine))
+    assert theirs.code not in page.content() + page.request.get(link + "consent/").text()
+    values = {"visit_id": visit.pk, "name": "vowel", "task": "vowel", "slot": 0, "sha256": "a" * 64}
+    routes = [f"{visit.pk}/answers/phq9/"] + [
+        re.sub(r"<(?:\w+:)?(\w+)>", lambda found: str(values[found[1]]), str(each.pattern))
+        for each in urlpatterns
+    ]
+    for route in routes:
+        tried = [page.request.fetch(link + route, method=m).status for m in ("GET", "POST", "PUT")]
+        assert 404 in tried
+        assert set(tried) <= {404, 405}
+    assert page.goto(link[:-2] + "/").status == 404
+    assert not visit.responses.exists()
