@@ -63,12 +63,12 @@ def _welcome(request: HttpRequest, protocol: Protocol, language: str) -> HttpRes
     people = study.participants.filter(stage=protocol.stage)
     prolific = {n: v for n in PROLIFIC_IDS if (v := request.GET.get(n, "")[:100]).isalnum()}
     context = {"study": study, "protocol": protocol}
-    if "PROLIFIC_PID" in prolific:
-        if known := people.filter(prolific__PROLIFIC_PID=prolific["PROLIFIC_PID"]).first():
-            # Researchers know people's Prolific ids, so it takes the session's id to get back in.
-            if "SESSION_ID" in prolific and known.prolific == prolific:
-                return redirect(personal_url(known))
-            return render(request, "portal/closed.html", context | {"joined": True}, status=409)
+    own_id = prolific.get("PROLIFIC_PID")
+    if own_id and (known := people.filter(prolific__PROLIFIC_PID=own_id).first()):
+        # Researchers know people's Prolific ids, so it takes the session's id to get back in.
+        if "SESSION_ID" in prolific and known.prolific == prolific:
+            return redirect(personal_url(known))
+        return render(request, "portal/closed.html", context | {"joined": True}, status=409)
     remembered = people.filter(token=request.COOKIES.get(cookie_name(study), "")).first()
     if not enrolment.has_room(study, protocol.stage):
         return render(request, "portal/closed.html", context | {"returning": remembered})
