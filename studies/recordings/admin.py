@@ -1,30 +1,36 @@
+"""Staff pages: the list of recordings, and one to look at and listen to."""
+
+from pathlib import PurePath
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+from django.urls import path
 from django.utils.html import format_html
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 
-from studies.access.scoping import ReadOnlyStudyAdmin
-from studies.participants.admin import pairs
-from studies.recordings.extraction import current_landmarks, load_features
+from analysis.landmarks import Landmarks
+from studies.participants.admin.pages import PagedAdmin
+from studies.recordings import display
+from studies.recordings.extraction import current_landmarks
 from studies.recordings.models import Recording
+from studies.recordings.playback import Sound, wav_response
 
+EXPORTS = {"TextGrid": Landmarks.to_textgrid, "tsv": Landmarks.to_tsv}
 BADGES = {"ready": "badge-good", "pending": "badge-warn", "unusable": "badge-bad"}
 
 
 @admin.register(Recording)
-class RecordingAdmin(ReadOnlyStudyAdmin):
+class RecordingAdmin(PagedAdmin):
     study_path = "visit__participant__study"
     list_display: Any = ["name", "visit", "task", "state", "seconds", "landmarks", "problem"]
     list_filter = ["status"]
     list_select_related = ["visit__participant"]
     search_fields = ["name", "task", "visit__participant__code"]
-    fields = [
-        *list_display[1:],
-        *("prompt", "found_on_arrival", "excluded", "start_s", "end_s"),
-        *("device", "details", "sha256", "created_at"),
-    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         counts = current_landmarks().filter(recording=OuterRef("pk")).values("count")
@@ -33,14 +39,62 @@ class RecordingAdmin(ReadOnlyStudyAdmin):
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         return lookup == "visit__participant" or super().lookup_allowed(lookup, value, request)
 
-    def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kw: Any) -> Any:
-        pk = context["original"].pk
-        quality = load_features([pk], "quality").get(pk, {})
-        context["quality"] = [
-            (name, f"{value:.5g}".replace("nan", "undefined"))
-            for name, value in sorted(quality.items())
+    def get_urls(self) -> list[Any]:
+        view = self.admin_site.admin_view  # which also forbids caching
+        return [
+            path("<int:pk>/audio.wav", view(self.play), name="recordings_audio"),
+            path("<int:pk>/figure.json", view(self.figure), name="recordings_figure"),
+            path("<int:pk>/landmarks.<suffix>", view(self.export), name="recordings_landmarks"),
+            *super().get_urls(),
         ]
-        return super().render_change_form(request, context, *args, **kw)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        recording = self.row(request, object_id)
+        context = self.admin_site.each_context(request) | {
+            "opts": self.opts,
+            "title": recording.name,
+            "study": self.study_of(recording),
+            "recording": recording,
+            "state": self.state(recording),
+            "faults": [display.FAULTS.get(name, name) for name in recording.faults],
+            "quality": display.quality_rows(recording),
+            "capture": display.capture_rows(recording),
+            "covariates": sorted(recording.covariates.items()),
+            "widest_s": display.WIDEST_VIEW_S,
+        }
+        return TemplateResponse(request, "recordings/recording.html", context)
+
+    def sound(self, request: HttpRequest, pk: int) -> Sound:
+        """The one way to a voice. The figure takes it too, as a close view holds the samples."""
+        recording = get_object_or_404(
+            self.get_queryset(request), pk=pk, status=Recording.Status.READY
+        )
+        if not recording.audio.storage.exists(recording.audio.name):
+            raise Http404("The audio file is missing from storage.")
+        return Sound(recording)
+
+    def play(self, request: HttpRequest, pk: int) -> HttpResponseBase:
+        return wav_response(self.sound(request, pk), request.headers.get("Range", ""))
+
+    def figure(self, request: HttpRequest, pk: int) -> HttpResponse:
+        sound = self.sound(request, pk)
+        try:
+            start_s, end_s = (float(request.GET.get(name, "")) for name in ("start_s", "end_s"))
+            drawn = display.figure_json(sound, start_s, end_s)
+        except ValueError as reason:
+            return JsonResponse({"error": str(reason)}, status=400)
+        return HttpResponse(drawn, content_type="application/json")
+
+    def export(self, request: HttpRequest, pk: int, suffix: str) -> HttpResponse:
+        recording = self.row(request, pk)
+        if suffix not in EXPORTS or (marks := display.landmarks_of(recording)) is None:
+            raise Http404
+        name = f"{slugify(PurePath(recording.name).stem, allow_unicode=True)}-{pk}.{suffix}"
+        return HttpResponse(
+            EXPORTS[suffix](marks),
+            content_type="text/plain; charset=utf-8",
+            headers={"Content-Disposition": content_disposition_header(True, name)},
+        )
 
     @admin.display(description="status", ordering="status")
     def state(self, recording: Recording) -> str:
@@ -55,9 +109,3 @@ class RecordingAdmin(ReadOnlyStudyAdmin):
     @admin.display(ordering="landmark_count")
     def landmarks(self, recording: Any) -> int | str:
         return "-" if recording.landmark_count is None else recording.landmark_count
-
-    def found_on_arrival(self, recording: Recording) -> str:
-        return ", ".join(recording.faults).replace("_", " ") or "-"
-
-    def details(self, recording: Recording) -> str:
-        return pairs(recording.covariates | recording.capture)
