@@ -110,6 +110,17 @@ class Dataset:
             if (self.inner != fold).any():
                 yield self.inner != fold, self.inner == fold
 
+    @property
+    def columns(self) -> int:
+        """How many scores each visit gets."""
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    def placed(self, part: "Dataset", scores: Floats) -> Floats:
+        """The scores of a subset's visits among all visits, with NaN for the others."""
+        everyone = np.full((len(self.visits), self.columns), np.nan)
+        everyone[self.visits.index.get_indexer(part.visits.index)] = scores
+        return everyone
+
     def per_visit(self, scores: Floats) -> Floats:
         """The mean over each visit's recordings that have a score."""
         known, totals = ~np.isnan(scores), np.zeros((2, len(self.visits), scores.shape[1]))

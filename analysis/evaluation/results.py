@@ -45,7 +45,8 @@ def summarise(data: Dataset, outcomes: Sequence[Outcome], about: About) -> Resul
     result["metrics"] = estimates(held.measure(scores))
     for group in ("baselines", "parts"):
         result[group] = {
-            name: estimates(held.measure(each)) for name, each in _named(outcomes, group).items()
+            name: estimates(held.measure(each, only=~np.isnan(each[:, 0])))
+            for name, each in _named(outcomes, group).items()
         }
     result |= {
         "counts": _counts(data, held, outcomes),
@@ -77,8 +78,11 @@ def predictions(data: Dataset, outcomes: Sequence[Outcome]) -> pd.DataFrame:
 
 
 def _named(outcomes: Sequence[Outcome], group: str) -> dict[str, Floats]:
-    each = [getattr(outcome, group) for outcome in outcomes]
-    return {name: np.concatenate([scores[name] for scores in each]) for name in each[0]}
+    """Each baseline's or part's scores, with NaN for the visits that it did not score."""
+    each = [(getattr(o, group), np.full_like(o.scores, np.nan)) for o in outcomes]
+    names = dict.fromkeys(name for scores, _ in each for name in scores)
+    named = {n: np.concatenate([scores.get(n, blank) for scores, blank in each]) for n in names}
+    return {name: scores for name, scores in named.items() if not np.isnan(scores).all()}
 
 
 def _counts(data: Dataset, held: HeldOut, outcomes: Sequence[Outcome]) -> dict[str, Any]:

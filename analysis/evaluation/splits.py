@@ -79,14 +79,25 @@ def with_inner_folds(data: Dataset) -> Dataset:
     return data.having(inner=data.table["participant"].map(deal(data, INNER_FOLDS, data.seed)))
 
 
+def trainable(data: Dataset) -> bool:
+    """Whether every inner fold leaves all the classes to train on."""
+    labels, wanted = data.labels[data.visit_of], max(len(data.classes), 2)
+    enough = [len(set(labels[train])) >= wanted for train, _ in data.inner_splits()]
+    return bool(enough) and all(enough) and min(_counts(data).values()) >= INNER_FOLDS
+
+
 def _holding_out(held: "pd.Series[bool]", repeat: int, number: int) -> Fold:
     return Fold(repeat, number, tuple(held.index[~held]), tuple(held.index[held]))
 
 
-def _require(data: Dataset, fewest: int, purpose: str) -> None:
+def _counts(data: Dataset) -> dict[str, int]:
     people = data.visits["participant"]
     counts = {name: people[data.labels == k].nunique() for k, name in enumerate(data.classes)}
-    counts = counts or {"a score": people.nunique()}
+    return counts or {"a score": people.nunique()}
+
+
+def _require(data: Dataset, fewest: int, purpose: str) -> None:
+    counts = _counts(data)
     if min(counts.values()) < fewest:
         found = " and ".join(f"{count} with {name}" for name, count in counts.items())
         raise Refused(

@@ -33,6 +33,12 @@ class System(BaseEstimator):
         """For a fusion, what each of its parts says."""
         return {}
 
+    def absorb(self, name: str, part: "System", *, weight: float, prefix: str = "") -> None:
+        """Add a fitted part's notes to this system's."""
+        self.tried_ += part.tried_
+        self.choices_ |= {f"{name}: {what}": choice for what, choice in part.choices_.items()}
+        self.drivers_ |= {prefix + f: float(weight * w) for f, w in part.drivers_.items() if weight}
+
     def fit(self, data: Dataset) -> Self:
         self.choices_: dict[str, Any] = {}
         self.drivers_: dict[str, float] = {}
@@ -48,7 +54,7 @@ class System(BaseEstimator):
 
 
 def rating(data: Dataset, scores: Floats) -> float:
-    """How good inner out-of-fold scores are: mean AUC over the folds, or minus the RMSE."""
+    """Of inner out-of-fold scores: the mean AUC over the folds, or minus the relative RMSE."""
     fold_of = np.empty(len(scores), int)
     fold_of[data.visit_of] = data.inner
     known = ~np.isnan(scores).any(axis=1) & (fold_of >= 0)
@@ -56,7 +62,8 @@ def rating(data: Dataset, scores: Floats) -> float:
         return 0.0
     labels, scores, weights = data.labels[known], scores[known], data.visit_weights[None, known]
     if not data.classes:
-        return -float(metrics.of_severity(labels, scores[:, 0], weights)["rmse"][0])
+        rmse = metrics.of_severity(labels, scores[:, 0], weights)["rmse"][0]
+        return round(float(-rmse / (labels.std() or 1)), 9)
     by_fold = weights * (fold_of[known] == np.arange(fold_of.max() + 1)[:, None])
     members = memberships(labels, len(data.classes))
     aucs = [metrics.auc(*column, by_fold) for column in zip(members.T, scores.T, strict=True)]

@@ -1,7 +1,5 @@
 """Evidence for each frame to landmarks in an order that a vocal tract can produce."""
 
-from typing import NamedTuple
-
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -11,21 +9,12 @@ from analysis.landmarks.frontend import FRAME_MS, Mask
 from analysis.landmarks.marks import CODES, Landmarks
 
 SHORTEST_FRAMES = 30 // FRAME_MS  # no run or gap of voicing is shorter
-SIDE_FRAMES = 20 // FRAME_MS  # how far from a change its two sides are judged
+REACH_FRAMES = 40 // FRAME_MS  # how far a mark may move to its own side of voicing
 APART_FRAMES = 50 // FRAME_MS  # changes of one kind that are closer are one change
 NUDGE_FRAMES = 10 // FRAME_MS
 SPEECH_FRAMES = 300 // FRAME_MS  # a consonant lies this close to voicing
 
 Frames = NDArray[np.intp]
-
-
-class Changes(NamedTuple):
-    """The frames at which the spectrum changes abruptly."""
-
-    rises: Frames
-    falls: Frames
-    frication_starts: Frames
-    frication_stops: Frames
 
 
 def runs(mask: Mask) -> Frames:
@@ -41,14 +30,16 @@ def inside(spans: Frames, at: Frames) -> Mask:
     return np.searchsorted(spans.ravel(), at, "right") % 2 == 1
 
 
-def assemble(voiced: Frames, periodic: Mask, changes: Changes, *, duration_s: float) -> Landmarks:
-    """Mark g at the ends of the `voiced` runs and p inside them, and name each change by them."""
+def assemble(
+    voiced: Frames, periodic: Mask, changes: dict[str, Frames], *, duration_s: float
+) -> Landmarks:
+    """Mark g at the ends of the `voiced` runs, with p, s and v inside them and f and b outside."""
     steps = np.zeros(len(periodic) + 1, np.int8)
     steps[voiced] = 1, -1
     pitched = runs(periodic & steps[:-1].cumsum(dtype=np.int8).view(bool))
     found = {"g+": voiced[:, 0], "g-": voiced[:, 1], "p+": pitched[:, 0], "p-": pitched[:, 1]}
-    found |= _named(voiced, changes.rises, changes.frication_starts, "+")
-    found |= _named(voiced, changes.falls, changes.frication_stops, "-")
+    for label, at in changes.items():
+        found[label] = _on_side(voiced, _near(voiced, at), is_voiced=label[0] in "sv")
     for kind in "bfv":  # s may repeat: a vowel can close to a liquid and then to a nasal
         found[kind + "+"], found[kind + "-"] = _alternating(
             voiced, found[kind + "+"], found[kind + "-"]
@@ -57,29 +48,17 @@ def assemble(voiced: Frames, periodic: Mask, changes: Changes, *, duration_s: fl
     return Landmarks(np.concatenate(list(found.values())) * FRAME_MS / 1000, codes, duration_s)
 
 
-def _named(voiced: Frames, steps: Frames, frication: Frames, sign: str) -> dict[str, Frames]:
-    steps, frication = _near(voiced, steps), _near(voiced, frication)
-    # The step in energy that comes with a change of frication is not a second landmark.
-    before, after = np.searchsorted(frication, [steps - SIDE_FRAMES, steps + SIDE_FRAMES])
-    steps = steps[before == after]
-    side = SIDE_FRAMES if sign == "+" else -SIDE_FRAMES  # towards the louder or noisier side
-    sonorant = inside(voiced, steps + side) & inside(voiced, steps - side) & inside(voiced, steps)
-    turbulent = ~inside(voiced, steps + side // 2) & ~inside(voiced, steps)
-    buzzing = inside(voiced, frication + 2 * side) & inside(voiced, frication)
-    return {
-        "s" + sign: steps[sonorant],
-        "b" + sign: steps[turbulent],
-        "v" + sign: frication[buzzing],
-        "f" + sign: _unvoiced(voiced, frication[~buzzing], sign),
-    }
-
-
-def _unvoiced(voiced: Frames, at: Frames, sign: str) -> Frames:
-    """Move frication that overlaps the edge of a voiced run to that edge."""
-    following = np.searchsorted(voiced.ravel(), at, "right")
-    overlaps = following % 2 == 1
-    edges = voiced.ravel()[following[overlaps] - (sign == "-")]
-    return np.union1d(at[~overlaps], edges)
+def _on_side(voiced: Frames, at: Frames, *, is_voiced: bool) -> Frames:
+    """Move marks that lie on the wrong side of voicing just across its edge, if that is close."""
+    if not len(at):
+        return at
+    edges = voiced.ravel()
+    following = np.searchsorted(edges, at, "right")
+    before, after = edges[(following - 1).clip(0)], edges[following.clip(max=len(edges) - 1)]
+    back = (following == len(edges)) | (following > 0) & (at - before < after - at)
+    across = np.where(back, before - 1, after + 1)
+    moved = np.where(following % 2 == is_voiced, at, across)
+    return np.unique(moved[(abs(moved - at) <= REACH_FRAMES) & (moved >= 0)])
 
 
 def _alternating(voiced: Frames, starts: Frames, stops: Frames) -> tuple[Frames, Frames]:

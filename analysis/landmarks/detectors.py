@@ -18,8 +18,11 @@ class Detector:
     version: int
 
 
-DETECTORS = {"rules": Detector("analysis.landmarks.rules", version=1)}
-DEFAULT_DETECTOR = "rules"
+DETECTORS = {
+    "robust": Detector("analysis.landmarks.robust", version=1),
+    "rules": Detector("analysis.landmarks.rules", version=1),
+}
+DEFAULT_DETECTOR = "robust"
 
 
 @shared

@@ -13,7 +13,7 @@ from analysis.landmarks.detectors import RATE
 
 HOP, WINDOW = 32, 96  # 2 ms and 6 ms
 FRAME_MS = 1000 * HOP // RATE
-BLOCK_FRAMES, MARGIN_FRAMES = 8192, 64
+BLOCK_FRAMES, MARGIN_FRAMES = 8000, 70
 PRODUCT_FRAMES = 512  # few enough to stay in the processor's cache
 
 Bands = tuple[tuple[int, int], ...]
@@ -22,10 +22,14 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Tracks:
-    """Frame `n` is centred on `n * FRAME_MS`. `power` has a row for each band."""
+    """Frame `n` is centred on `n * FRAME_MS`. `power` has a row for each band.
+
+    Each column is the mean of `pool` frames.
+    """
 
     power: Samples
     periodicity: Samples
+    pool: int
 
 
 def blocks(count: int) -> Iterator[tuple[slice, slice, slice]]:
@@ -37,16 +41,21 @@ def blocks(count: int) -> Iterator[tuple[slice, slice, slice]]:
 
 
 @shared
-def tracks(audio: Audio, bands_hz: Bands) -> Tracks:
-    """The power in each of `bands_hz`, and the periodicity."""
+def tracks(audio: Audio, bands_hz: Bands, pool: int = 1) -> Tracks:
+    """The power in each of `bands_hz`, and the periodicity, as means of `pool` frames."""
     samples = at_rate(audio, RATE).samples
-    count = len(samples) // HOP
-    power, periodicity = np.empty((len(bands_hz), count), np.float32), np.empty(count, np.float32)
-    for block, wide, inner in blocks(count):
+    rows = np.empty((len(bands_hz) + 1, len(samples) // HOP // pool), np.float32)
+    for block, wide, inner in blocks(rows.shape[1] * pool):
         part = periodic.without_rumble(samples[wide.start * HOP : wide.stop * HOP])
-        power[:, block] = _band_power(part, bands_hz)[:, inner]
-        periodicity[block] = periodic.periodicity(part).repeat(periodic.HOP // HOP)[inner]
-    return Tracks(power, periodicity)
+        columns = slice(block.start // pool, block.stop // pool)
+        rows[:-1, columns] = _pooled(_band_power(part, bands_hz)[inner], pool).T
+        periodicity = periodic.periodicity(part).repeat(periodic.HOP // HOP)
+        rows[-1, columns] = _pooled(periodicity[inner], pool)
+    return Tracks(rows[:-1], rows[-1], pool)
+
+
+def _pooled(values: Samples, pool: int) -> Samples:
+    return functools.reduce(np.add, (values[n::pool] for n in range(pool))) / np.float32(pool)
 
 
 def _band_power(samples: Samples, bands_hz: Bands) -> Samples:
@@ -58,7 +67,7 @@ def _band_power(samples: Samples, bands_hz: Bands) -> Samples:
         part = slice(start, start + PRODUCT_FRAMES)
         spectrum = np.ascontiguousarray(rows[part]) @ transform
         np.matmul(np.square(spectrum, out=spectrum), sums, out=power[part])
-    return power.T
+    return power
 
 
 @functools.cache

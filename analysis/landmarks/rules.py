@@ -1,11 +1,13 @@
 """The published rules (Liu 1996, as given by Zhang et al. 2024). See docs/landmarks.md."""
 
+from typing import NamedTuple
+
 import numba
 import numpy as np
 
 from analysis.audio import Audio, Samples, decibels
 from analysis.landmarks import decoding
-from analysis.landmarks.decoding import Changes
+from analysis.landmarks.decoding import Frames, inside
 from analysis.landmarks.frontend import FRAME_MS, blocks, tracks
 from analysis.landmarks.levels import levels, per_frame
 from analysis.landmarks.marks import Landmarks
@@ -14,6 +16,7 @@ BANDS_HZ = ((0, 400), (800, 1500), (1200, 2000), (2000, 3500), (3500, 5000), (50
 COARSE_MS = 16, 20  # smoothing, and the span of a change
 FINE_MS = 8, 10
 STEP_DB = 6
+SIDE_FRAMES = 20 // FRAME_MS  # how far from a change its two sides are judged
 FRICATION_MS = 32, 40  # frication builds up more slowly than a burst
 FRICATION_DB = 10
 HISS_RANGE_DB = 10  # below band 1
@@ -24,6 +27,15 @@ VOICED_OVER_NOISE_DB = 9
 VOICED_PERIODICITY = 0.55
 PITCHED_PERIODICITY = 0.75
 AUDIBLE_RANGE_DB = 55  # anything fainter than the voice by this much counts as silence
+
+
+class Changes(NamedTuple):
+    """The frames at which the spectrum changes abruptly."""
+
+    rises: Frames
+    falls: Frames
+    frication_starts: Frames
+    frication_stops: Frames
 
 
 def find(audio: Audio) -> Landmarks:
@@ -45,12 +57,30 @@ def find(audio: Audio) -> Landmarks:
         )[inner]
         changes = [at[(inner.start <= at) & (at < inner.stop)] for at in _changes(power, coarse_db)]
         found.append([at + wide.start for at in changes])
-    return decoding.assemble(
+    spans, seen_changes = (
         decoding.runs(voiced),
-        seen.periodicity > PITCHED_PERIODICITY,
         Changes(*map(np.concatenate, zip(*found, strict=True))),
-        duration_s=audio.duration_s,
     )
+    named = _named(spans, seen_changes.rises, seen_changes.frication_starts, "+")
+    named |= _named(spans, seen_changes.falls, seen_changes.frication_stops, "-")
+    pitched = seen.periodicity > PITCHED_PERIODICITY
+    return decoding.assemble(spans, pitched, named, duration_s=audio.duration_s)
+
+
+def _named(voiced: Frames, steps: Frames, frication: Frames, sign: str) -> dict[str, Frames]:
+    # The step in energy that comes with a change of frication is not a second landmark.
+    before, after = np.searchsorted(frication, [steps - SIDE_FRAMES, steps + SIDE_FRAMES])
+    steps = steps[before == after]
+    side = SIDE_FRAMES if sign == "+" else -SIDE_FRAMES  # towards the louder or noisier side
+    sonorant = inside(voiced, steps + side) & inside(voiced, steps - side) & inside(voiced, steps)
+    turbulent = ~inside(voiced, steps + side // 2) & ~inside(voiced, steps)
+    buzzing = inside(voiced, frication + 2 * side) & inside(voiced, frication)
+    return {
+        "s" + sign: steps[sonorant],
+        "b" + sign: steps[turbulent],
+        "v" + sign: frication[buzzing],
+        "f" + sign: frication[~buzzing],
+    }
 
 
 def _changes(power: Samples, coarse_db: Samples) -> Changes:

@@ -1,9 +1,23 @@
 """Searches over configurations, given a function that rates one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+WORTHWHILE = 0.01  # in AUC. Among many rivals, one is bound to win by less than this through luck.
+
+
+def challenged(holder: T, rivals: Iterable[T], rate: Callable[[T], float]) -> T:
+    """The best rival if it beats the holder by a worthwhile margin, and otherwise the holder.
+
+    >>> challenged(0.8, [0.805, 0.7], float), challenged(0.8, [0.9], float)
+    (0.8, 0.9)
+    """
+    rated = [(rate(rival), rival) for rival in rivals]
+    if not rated:
+        return holder
+    best, rival = max(rated, key=lambda pair: pair[0])
+    return rival if best > rate(holder) + WORTHWHILE else holder
 
 
 def greedy(

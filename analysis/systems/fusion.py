@@ -27,9 +27,7 @@ class Fusion(System):
         self.combiner_ = Combiner(self.rule, len(data.classes)).fit(inner, partial(rating, data))
         self.tried_ = self.combiner_.tried_
         for (name, part), weight in zip(self.parts_.items(), self.combiner_.weights_, strict=True):
-            self.tried_ += part.tried_
-            self.drivers_ |= {feature: weight * w for feature, w in part.drivers_.items()}
-            self.choices_ |= {f"{name}: {what}": choice for what, choice in part.choices_.items()}
+            self.absorb(name, part, weight=weight)
             if self.rule == "tuned":
                 self.choices_[f"{name}: weight"] = round(float(weight), 2)
         return self.combiner_.transform(inner)

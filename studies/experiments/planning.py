@@ -10,8 +10,9 @@ from analysis.evaluation import splits
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.labels import default_rule
 from analysis.evaluation.splits import Fold
+from analysis.features.inputs import sets_for
 from studies.experiments.models import Run
-from studies.experiments.tables import load_input, recordings_table, sets_for
+from studies.experiments.tables import load_input, recordings_table
 from studies.recordings.extraction import lacking
 from studies.recordings.models import Recording
 

@@ -11,11 +11,12 @@ from analysis.evaluation import results
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.folds import Outcome, run_fold
 from analysis.evaluation.system import System
+from analysis.features.inputs import sets_for
 from analysis.systems import SYSTEMS
 from studies.experiments import jobs, planning
 from studies.experiments.models import FoldRow, Run
 from studies.experiments.planning import Plan
-from studies.experiments.tables import load_input, sets_for
+from studies.experiments.tables import load_input
 from studies.jobs.queue import enqueue_many
 from studies.recordings.extraction import lacking
 from studies.recordings.jobs import analyse

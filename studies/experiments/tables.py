@@ -1,6 +1,6 @@
 """A study's rows as the tables and inputs that `analysis` reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from analysis.evaluation.dataset import COVARIATE
 from analysis.evaluation.labels import SCORE
+from analysis.features.inputs import MARKS, column
 from studies.access.models import Study
 from studies.participants.models import Participant
 from studies.protocols.models import Protocol
@@ -62,20 +63,10 @@ def recordings_table(study: Study) -> pd.DataFrame:
     return table.join([scores, covariates.sort_index(axis=1).add_prefix(COVARIATE)])
 
 
-def sets_for(needs: Iterable[str]) -> list[str]:
-    """The feature sets to extract before these inputs can be read."""
-    return sorted({"quality", *("landmarks" if need == "marks" else need for need in needs)})
-
-
 def load_input(need: str, ids: Sequence[int]) -> Any:
     """One input for these recordings, row for row."""
-    if need == "marks":
-        marks, column = load_landmarks(ids), np.empty(len(ids), object)
-        for row, pk in enumerate(ids):
-            column[row] = marks[pk]
-        return column
-    values = load_features(ids, need)
-    return pd.DataFrame([values[pk] for pk in ids], dtype=float).sort_index(axis=1)
+    stored = load_landmarks(ids) if need == MARKS else load_features(ids, need)
+    return column([stored[pk] for pk in ids])
 
 
 def _typed(column: pd.Series) -> pd.Series:

@@ -94,8 +94,8 @@ class ConsentForm(forms.Form):
         error_messages={"required": _("Tick the box if you would like to take part.")},
     )
 
-    def __init__(self, text: ConsentText, *args: Any) -> None:
-        super().__init__(*args, initial={"version": text.number})
+    def __init__(self, text: ConsentText, data: Any = None) -> None:
+        super().__init__(data, initial={"version": text.number})
         optional: Any = self.fields["optional"]
         optional.choices = [(name, own(text.choices[name])) for name in sorted(text.choices)]
 

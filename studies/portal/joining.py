@@ -62,7 +62,7 @@ def _welcome(request: HttpRequest, protocol: Protocol, language: str) -> HttpRes
     study, signer = protocol.study, signing.Signer(salt=f"join {protocol.study_id}")
     people = study.participants.filter(stage=protocol.stage)
     prolific = {n: v for n in PROLIFIC_IDS if (v := request.GET.get(n, "")[:100]).isalnum()}
-    context = {"study": study, "protocol": protocol}
+    context: dict[str, object] = {"study": study, "protocol": protocol}
     own_id = prolific.get("PROLIFIC_PID")
     if own_id and (known := people.filter(prolific__PROLIFIC_PID=own_id).first()):
         # Researchers know people's Prolific ids, so it takes the session's id to get back in.

@@ -24,7 +24,10 @@ from studies.protocols.models import Protocol
 from studies.protocols.questionnaires import QUESTIONNAIRES
 
 Status = Participant.Status
-ENDED = {Status.WITHDRAWN: "portal/withdrawn.html", Status.INELIGIBLE: "portal/ineligible.html"}
+ENDED: dict[str, str] = {
+    Status.WITHDRAWN: "portal/withdrawn.html",
+    Status.INELIGIBLE: "portal/ineligible.html",
+}
 
 
 def before_visits(person: Participant, protocol: Protocol, data: Any = None) -> Step | None:
@@ -53,7 +56,8 @@ def before_visits(person: Participant, protocol: Protocol, data: Any = None) -> 
 def forms_of(visit: Visit) -> dict[str, Callable[..., AnswersForm]]:
     """A visit's sets of questions, in order. The background is asked until it is once answered."""
     assert visit.protocol
-    definition, forms = visit.protocol.definition, {}
+    definition = visit.protocol.definition
+    forms: dict[str, Callable[..., AnswersForm]] = {}
     answered = Response.objects.filter(
         visit__participant=visit.participant_id,
         questionnaire=BACKGROUND,
@@ -63,8 +67,9 @@ def forms_of(visit: Visit) -> dict[str, Callable[..., AnswersForm]]:
         forms[BACKGROUND] = partial(QuestionsForm, definition.background)
     if definition.questions:
         forms[QUESTIONS] = partial(QuestionsForm, definition.questions)
-    standard = {n: partial(QuestionnaireForm, QUESTIONNAIRES[n]) for n in definition.questionnaires}
-    return {**forms, **standard}
+    for name in definition.questionnaires:
+        forms[name] = partial(QuestionnaireForm, QUESTIONNAIRES[name])
+    return forms
 
 
 def question_step(visit: Visit, name: str, form: AnswersForm, *, done: bool = False) -> Step:

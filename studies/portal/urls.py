@@ -1,9 +1,9 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from studies.portal import joining, rights, views
 
 app_name = "portal"
-personal = [
+personal: list[URLPattern | URLResolver] = [
     path("", views.resume, name="resume"),
     path("<int:visit_id>/answers/<slug:name>/", views.answer, name="answer"),
     path("consent/", rights.consent_copy, name="consent_copy"),

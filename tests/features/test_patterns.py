@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from analysis.features.functionals import FUNCTIONALS, by_column, by_group
+from analysis.features.landmarks import summarise
 from analysis.features.patterns import Sequences
 from analysis.landmarks import LABELS, Landmarks
 from analysis.models.patterns import Durations, Ngrams
@@ -94,3 +95,19 @@ def test_functionals_agree_with_numpy_and_scipy():
     assert len(FUNCTIONALS) == 17
     assert by_group(x, np.zeros(37), 1)[0] == wanted
     assert by_column(np.insert(x, 5, np.nan)[:, None])[0] == wanted
+
+
+def test_leaving_out_a_type_joins_its_neighbours():
+    assert table(Ngrams(2, types="g"), WORD)[0] == {"count_g+g-": 2, "count_g-g+": 1}
+
+
+def test_selection_by_frequency():
+    word = marks("s+ s+ s+ s+ b+ b+ b+ f+ f+ v+")
+    assert list(table(Ngrams(1, keep="commonest_half"), word)[0]) == ["count_s+", "count_b+"]
+    assert list(table(Ngrams(1, keep="rarest_quarter"), word)[0]) == ["count_v+"]
+
+
+def test_syllable_rate_and_regularity_leave_out_a_breath():
+    found = summarise(marks("g+ " * 8, [0, 0.1, 0.4, 0.5, 0.8, 2.0, 2.1, 2.4]))
+    names = ("syllable_rate", "syllable_interval_cv", "syllable_interval_npvi")
+    assert [found[name] for name in names] == pytest.approx([5, 0.5, 100])

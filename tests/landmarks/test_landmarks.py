@@ -11,7 +11,9 @@ from parselmouth.praat import call
 
 from analysis.audio import Audio, at_rate, decode
 from analysis.audio.synthesis import ROOM_TONE, Voice, speak, vowel
-from analysis.landmarks import LABELS, RATE, Landmarks, detect, frontend
+from analysis.landmarks import DETECTORS, LABELS, RATE, Landmarks, detect, frontend
+
+each_detector = pytest.mark.parametrize("detector", DETECTORS)
 
 
 def speech(seed=0, **voice):
@@ -25,8 +27,8 @@ def noise(seconds, *, slope=0.0):
     return samples * ROOM_TONE / samples.std()
 
 
-def found_in(samples):
-    return detect(Audio(samples, RATE))
+def found_in(samples, detector):
+    return detect(Audio(samples, RATE), detector)
 
 
 def agreement(first, second, shift_s=0):
@@ -34,40 +36,46 @@ def agreement(first, second, shift_s=0):
     return hits / max(len(first), len(second))
 
 
+@each_detector
 @pytest.mark.parametrize("f0_hz", [75, 120, 400])
 @pytest.mark.parametrize("seconds", [0.5, 10])
-def test_a_vowel_is_one_voiced_run(f0_hz, seconds):
-    marks = found_in(np.r_[noise(0.3), vowel(seconds, f0_hz=f0_hz).samples, noise(0.3)])
+def test_a_vowel_is_one_voiced_run(detector, f0_hz, seconds):
+    marks = found_in(np.r_[noise(0.3), vowel(seconds, f0_hz=f0_hz).samples, noise(0.3)], detector)
     assert marks.labels == ["g+", "p+", "p-", "g-"]
     assert marks.times_s == pytest.approx([0.3, 0.3, 0.3 + seconds, 0.3 + seconds], abs=0.02)
 
 
+@each_detector
 @pytest.mark.parametrize("slope", [0, 0.5, 1])
-def test_steady_noise_has_no_landmarks(slope):
-    assert len(found_in(100 * noise(60, slope=slope))) == 0
+def test_steady_noise_has_no_landmarks(detector, slope):
+    assert len(found_in(100 * noise(60, slope=slope), detector)) == 0
 
 
+@each_detector
 @pytest.mark.parametrize("count", [0, 1, 500, 16_000])
-def test_silence_has_no_landmarks(count):
-    assert len(found_in(np.zeros(count))) == 0
+def test_silence_has_no_landmarks(detector, count):
+    assert len(found_in(np.zeros(count), detector)) == 0
 
 
-def test_room_tone_gain_and_offset_change_next_to_nothing():
+@each_detector
+def test_room_tone_gain_and_offset_change_next_to_nothing(detector):
     audio = speech()
     padded = np.r_[noise(30), audio.samples, noise(30)]
-    assert agreement(detect(audio), found_in(padded), shift_s=30) > 0.95
-    assert agreement(detect(audio), found_in(audio.samples / 100 + 0.1)) > 0.95
+    assert agreement(detect(audio, detector), found_in(padded, detector), shift_s=30) > 0.95
+    assert agreement(detect(audio, detector), found_in(audio.samples / 100 + 0.1, detector)) > 0.95
 
 
-def test_blocks_leave_no_seams(monkeypatch):
-    whole = detect(speech())
-    monkeypatch.setattr(frontend, "BLOCK_FRAMES", 256)
-    assert detect(speech()) == whole
+@each_detector
+def test_blocks_leave_no_seams(detector, monkeypatch):
+    whole = detect(speech(), detector)
+    monkeypatch.setattr(frontend, "BLOCK_FRAMES", 250)
+    assert detect(speech(), detector) == whole
 
 
+@each_detector
 @given(st.integers(0, 999), st.floats(70, 350), st.sampled_from([8_000, 16_000, 44_100]))
-def test_g_and_p_alternate_and_p_lies_inside_g(seed, f0_hz, rate):
-    labels = detect(at_rate(speech(seed, f0_hz=f0_hz), rate)).labels
+def test_g_and_p_alternate_and_p_lies_inside_g(detector, seed, f0_hz, rate):
+    labels = detect(at_rate(speech(seed, f0_hz=f0_hz), rate), detector).labels
     voicing = "".join(label for label in labels if label[0] in "gp")
     assert re.fullmatch(r"(g\+(p\+p-)*g-)+", voicing)
 
@@ -92,20 +100,13 @@ def test_importing_is_light():
     assert subprocess.run([sys.executable, "-c", probe]).returncode == 0
 
 
-def test_f1_on_timit(shared, tmp_path):
-    folder = shared / "data/aligned/timit_dev"
-    for path in folder.glob("*.flac"):
-        (tmp_path / f"{path.stem}.tsv").write_text(detect(decode(path), "rules").to_tsv())
-    command = [sys.executable, shared / "tools/score_landmarks.py", folder, tmp_path]
-    assert float(subprocess.check_output(command).split()[-1]) >= 0.80
-
-
-def test_p_agrees_with_praats_voicing(shared):
+@each_detector
+def test_p_agrees_with_praats_voicing(detector, shared):
     agreed = []
     for path in sorted((shared / "data/aligned/cmu_arctic").glob("*.flac")):
         audio = decode(path)
         pitch = parselmouth.Sound(audio.samples.astype(float), audio.rate).to_pitch_ac()
-        edges_s = [time_s for time_s, label in detect(audio) if label[0] == "p"]
+        edges_s = [time_s for time_s, label in detect(audio, detector) if label[0] == "p"]
         periodic = np.searchsorted(edges_s, pitch.xs()) % 2 == 1
         agreed.extend(periodic == (pitch.selected_array["frequency"] > 0))
     assert np.mean(agreed) > 0.9

@@ -1,0 +1,98 @@
+"""A small network that hears landmarks through noise, rooms and codecs. See docs/landmarks.md.
+
+Every 10 ms it gives the chance of voicing, of clear periodicity and of each consonant landmark.
+`python -m analysis.landmarks.training` rebuilds its weights.
+"""
+
+import functools
+import math
+from collections.abc import Mapping
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from analysis.audio import Audio, Samples, decibels
+from analysis.landmarks import decoding
+from analysis.landmarks.frontend import Tracks, blocks, tracks
+from analysis.landmarks.levels import Levels, levels, per_frame
+from analysis.landmarks.marks import Landmarks
+
+WEIGHTS = Path(__file__).with_name("robust.npz")
+POOL = 5  # front-end frames to a step of the network
+EDGES_HZ = (0, 250, 400, 550, 750, 900, 1250, 1550, 1900, 2250, 2750, 3250, 3750, 4400, 5250, 6250)
+BANDS_HZ = ((0, 1000), *pairwise((*EDGES_HZ, 8000)))  # levels are relative to the first
+DILATIONS = (1, 2, 4, 1, 8, 16, 1)  # of the residual layers; they reach 0.33 s either way
+RANGE_DB = 70
+STATES = ("voiced", "periodic")
+CHANGES = ("s+", "s-", "f+", "f-", "v+", "v-", "b+", "b-")
+LEAST_LOGIT = math.log(0.3 / 0.7)  # a chance of 0.3, as training spreads each landmark in time
+BURST_FRAMES = 3
+
+Weights = Mapping[str, Samples]
+
+
+def find(audio: Audio) -> Landmarks:
+    seen = tracks(audio, BANDS_HZ, POOL)
+    count = len(seen.periodicity)
+    if count * POOL < decoding.SHORTEST_FRAMES:
+        return Landmarks.of([], duration_s=audio.duration_s)
+    around = levels(seen)
+    voiced, periodic = np.empty((2, count * POOL), bool)
+    found: dict[str, list[decoding.Frames]] = {label: [] for label in CHANGES}
+    for block, wide, inner in blocks(count):
+        logits = forward(inputs(seen, around, wide), _stored())
+        voicing, periodicity, *changes = _at_each_frame(logits)
+        frames, within = (slice(s.start * POOL, s.stop * POOL) for s in (block, inner))
+        voiced[frames] = (voicing[within] > 0) & per_frame(around.active, frames)
+        periodic[frames] = periodicity[within] > 0
+        for label, evidence in zip(CHANGES, changes, strict=True):
+            at = decoding.peaks(evidence, evidence, LEAST_LOGIT)
+            found[label].append(at[(within.start <= at) & (at < within.stop)] + wide.start * POOL)
+    marks = {label: np.concatenate(parts) for label, parts in found.items()}
+    spans = decoding.runs(voiced)
+    # A burst that no turbulence follows is only the abrupt start of the voice.
+    marks["b+"] = marks["b+"][~decoding.inside(spans, marks["b+"] + BURST_FRAMES)]
+    return decoding.assemble(spans, periodic, marks, duration_s=audio.duration_s)
+
+
+def inputs(seen: Tracks, around: Levels, span: slice) -> Samples:
+    """Rows of each band's level, floor and peak against the voice, then of periodicity."""
+    ranges = (per_frame(cells[1:], span, POOL) for cells in (around.noise_db, around.peak_db))
+    rows = np.vstack([decibels(seen.power[1:, span]), *ranges, seen.periodicity[span]])
+    rows[:-1] -= per_frame(around.voice_db, span, POOL)
+    rows[:-1] = np.maximum(rows[:-1], -RANGE_DB) / 20 + 1.5
+    return rows
+
+
+def forward(rows: Samples, weights: Weights) -> Samples:
+    """Logits of `STATES` and `CHANGES`, a row each."""
+    state = weights["first"] @ rows + weights["first_bias"]
+    for layer, bias, gap in zip(weights["layers"], weights["biases"], DILATIONS, strict=True):
+        earlier, change, later = (layer @ state).reshape(3, len(state), -1)
+        change[:, gap:] += earlier[:, :-gap]
+        change[:, :-gap] += later[:, gap:]
+        change += bias
+        state += np.maximum(change, 0, out=change)
+    return weights["last"] @ state + weights["last_bias"]
+
+
+def _at_each_frame(steps: Samples) -> Samples:
+    """Cubic interpolation from the network's steps back to the front end's frames."""
+    padded = np.pad(steps, ((0, 0), (2, 2)), mode="edge")
+    nearby = np.stack([padded[:, n : n + steps.shape[1]] for n in range(5)], axis=-1)
+    return (nearby.reshape(-1, 5) @ _cubic()).reshape(len(steps), -1)
+
+
+@functools.cache
+def _cubic() -> Samples:
+    """Catmull-Rom weights of five steps, for each frame of the middle one."""
+    x = abs(np.arange(-2, 3)[:, None] - (np.arange(POOL) - POOL // 2) / POOL)
+    near, far = 1.5 * x**3 - 2.5 * x**2 + 1, -0.5 * x**3 + 2.5 * x**2 - 4 * x + 2
+    return np.select([x < 1, x < 2], [near, far]).astype(np.float32)
+
+
+@functools.cache
+def _stored() -> Weights:
+    with np.load(WEIGHTS) as stored:
+        return {name: values.astype(np.float32) for name, values in stored.items()}

@@ -1,0 +1,1 @@
+"""Rebuilds the weights of the `robust` detector. It needs the `train` extra."""

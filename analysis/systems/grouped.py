@@ -1,0 +1,74 @@
+"""One model for each task or each sex, beside one over everything."""
+
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from sklearn import clone
+
+from analysis.evaluation import splits
+from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.system import System, rating
+from analysis.models.fusion import Combiner, Rule
+
+Tasks = Literal["pooled", "equal", "tuned", "vote"]
+
+
+def by_task(system: System, tasks: Tasks) -> System:
+    """The system over all tasks or, with a fusion rule, one of it for each task."""
+    return system if tasks == "pooled" else PerGroup(system, "task", tasks)
+
+
+class PerGroup(System):
+    """Fuses the models of a visit's groups. With none of them, the overall model speaks.
+
+    A group with too few participants for the inner folds gets no model of its own.
+    """
+
+    def __init__(self, system: System, by: str = "task", rule: Rule = "equal") -> None:
+        self.system = system
+        self.by = by
+        self.rule = rule
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.system.needs
+
+    def learn(self, data: Dataset) -> Floats:
+        self.overall_ = clone(self.system).fit(data)
+        self.absorb(f"every {self.by}", self.overall_, weight=0)
+        groups = {name: self._of(data, name) for name in sorted(set(data.table[self.by]))}
+        groups = {
+            n: own for n, own in groups.items() if len(own) < len(data) and splits.trainable(own)
+        }
+        self.models_ = {name: clone(self.system).fit(own) for name, own in groups.items()}
+        if not groups:
+            self.drivers_ = self.overall_.drivers_
+            return self.overall_.inner_
+        inner = np.stack([data.placed(own, self.models_[n].inner_) for n, own in groups.items()])
+        self.combiner_ = Combiner(self.rule, len(data.classes)).fit(inner, partial(rating, data))
+        self.tried_ += self.combiner_.tried_
+        for (name, model), weight in zip(
+            self.models_.items(), self.combiner_.weights_, strict=True
+        ):
+            self.absorb(f"{self.by} {name}", model, weight=weight, prefix=f"{name}: ")
+        return self._combined(inner, self.overall_.inner_)
+
+    def part_scores(self, data: Dataset) -> dict[str, Floats]:
+        parts = {f"every {self.by}": self.overall_.decision_function(data)}
+        for name, model in self.models_.items():
+            own = self._of(data, name)
+            scores = model.decision_function(own) if len(own) else np.empty((0, data.columns))
+            parts[f"{self.by} {name}"] = data.placed(own, scores)
+        return parts
+
+    def raw_scores(self, data: Dataset) -> Floats:
+        overall, *each = self.part_scores(data).values()
+        return self._combined(np.stack(each), overall) if each else overall
+
+    def _of(self, data: Dataset, name: str) -> Dataset:
+        return data[(data.table[self.by] == name).to_numpy()]
+
+    def _combined(self, parts: Floats, overall: Floats) -> Floats:
+        fused = self.combiner_.transform(parts)
+        return np.where(np.isnan(fused), overall, fused)
