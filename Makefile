@@ -35,7 +35,7 @@ lock: | $(BIN)/uv
 		--generate-hashes --no-header --quiet --output-file $(LOCK) $(ARGS)
 
 $(INSTALLED): pyproject.toml $(LOCK) | $(BIN)/uv
-	$(BIN)/uv pip install --python $(BIN)/python --quiet --require-hashes -r $(LOCK)
+	$(BIN)/uv pip install --python $(BIN)/python --quiet --compile-bytecode --require-hashes -r $(LOCK)
 	$(BIN)/uv pip install --python $(BIN)/python --quiet --no-deps --editable .
 	touch $@
 

@@ -7,3 +7,7 @@ class Refused(ValueError):
 
 class UnusableAudio(Refused):
     """A file is not audio, is damaged, is past a limit or holds nothing to measure."""
+
+
+class SilentAudio(UnusableAudio):
+    """Every sample is the same."""

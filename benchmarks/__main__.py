@@ -16,7 +16,7 @@ ROW = "{:<18}{:>9}{:>9}{:>8}{:>8}{:>9}  {:<8}{}\n"
 def run(name: str) -> bool:
     job = COMPARISONS[name]()
     with threadpool_limits(1):
-        ours_s, theirs_s = cpu_s(job.ours, job.theirs)
+        ours_s, theirs_s = cpu_s(job.ours, job.theirs, repeats=job.repeats)
         memory_mb = peak_mb(job.ours)
     ratio = theirs_s / ours_s
     met = ratio >= job.target

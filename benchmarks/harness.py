@@ -1,9 +1,16 @@
 """Register a comparison, time both sides of it and find speech to run it on."""
 
+import atexit
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +18,8 @@ import numpy as np
 from analysis.audio import Audio, decode
 from analysis.audio.synthesis import Voice, speak
 
+MANAGE = Path(__file__).resolve().parents[1] / "manage.py"
 REAL_SPEECH = Path(__file__).resolve().parents[2] / "shared/data/aligned/librispeech"
-REPEATS = 5
 
 Work = Callable[[], object]
 
@@ -25,6 +32,7 @@ class Comparison:
     theirs: Work
     peer: str
     target: float
+    repeats: int = 5
 
 
 COMPARISONS: dict[str, Callable[[], Comparison]] = {}
@@ -36,15 +44,32 @@ def comparison(prepare: Callable[[], Comparison]) -> Callable[[], Comparison]:
     return prepare
 
 
-def cpu_s(*works: Work) -> list[float]:
+def cpu_s(*works: Work, repeats: int) -> list[float]:
     """The least CPU time of each. They take turns, so that all meet the same load."""
-    return np.min([[_once_s(work) for work in works] for _ in range(REPEATS)], axis=0).tolist()
+    return np.min([[_once_s(work) for work in works] for _ in range(repeats)], axis=0).tolist()
 
 
 def _once_s(work: Work) -> float:
-    start = time.process_time()
+    start = _spent_s()
     work()
-    return time.process_time() - start
+    return _spent_s() - start
+
+
+def _spent_s() -> float:
+    """By this process and the children that it has waited for."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
+@cache
+def scratch() -> Path:
+    """A folder that lasts until the benchmark ends."""
+    folder = tempfile.mkdtemp(prefix="pataka-bench-")
+    atexit.register(shutil.rmtree, folder)
+    return Path(folder)
+
+
+def command(*args: object) -> None:
+    subprocess.run([sys.executable, *map(str, args)], check=True, stdout=subprocess.DEVNULL)
 
 
 def peak_mb(work: Work) -> float:

@@ -12,7 +12,7 @@ import soxr
 
 from analysis.audio import containers
 from analysis.audio.waveform import Audio, Samples
-from analysis.errors import UnusableAudio
+from analysis.errors import SilentAudio, UnusableAudio
 
 DIGITAL_SILENCE = 1e-9  # lossy decoders turn zeros into not quite zeros
 END_SLACK_S = 0.1  # how far a stated end may lie past the decoded one
@@ -81,7 +81,7 @@ def _read(file: BinaryIO, start_s: float, end_s: float, max_rate: int) -> Audio:
             else "the recording is empty"
         )
     if mix.highest - mix.lowest < DIGITAL_SILENCE:
-        raise UnusableAudio("the recording is silent")
+        raise SilentAudio("the recording is silent")
     return Audio(np.frombuffer(mix.samples, np.float32), mix.rate)
 
 

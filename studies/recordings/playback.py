@@ -11,7 +11,7 @@ import numpy as np
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from analysis.audio import Audio, decode
-from analysis.errors import UnusableAudio
+from analysis.errors import SilentAudio
 from studies.recordings.extraction import load_features
 from studies.recordings.models import Recording
 
@@ -44,9 +44,7 @@ class Sound:
         try:
             with self.recording.audio.open("rb") as file:
                 return decode(file, start_s=start_s, end_s=end_s)
-        except UnusableAudio as reason:
-            if str(reason) != "the recording is silent":  # which a pause may well be
-                raise
+        except SilentAudio:  # which a pause may well be
             return Audio(np.zeros(last - first, np.float32), self.rate)
 
 
