@@ -2,7 +2,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import studies.experiments.models
+import studies.experiments.models.work
 
 
 class Migration(migrations.Migration):
@@ -15,6 +15,67 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Partition",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("label", models.CharField(blank=True, max_length=200, verbose_name="label rule")),
+                ("where", models.JSONField(blank=True, default=list, verbose_name="cohort")),
+                ("seed", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
+                (
+                    "name",
+                    models.SlugField(help_text="Its name on the command line, after --split."),
+                ),
+                (
+                    "scheme",
+                    models.CharField(
+                        choices=[
+                            ("cv", "Repeated cross-validation"),
+                            ("holdout", "Stratified hold-out"),
+                            ("speaker", "Leave one speaker out"),
+                            ("site", "Leave one site out"),
+                            ("device", "Leave one device out"),
+                            ("given", "The corpus's own split"),
+                        ],
+                        default="cv",
+                        max_length=10,
+                    ),
+                ),
+                ("fold_count", models.PositiveSmallIntegerField(default=5, verbose_name="folds")),
+                ("repeats", models.PositiveSmallIntegerField(default=5)),
+                (
+                    "test_percent",
+                    models.PositiveSmallIntegerField(default=25, verbose_name="held out (%)"),
+                ),
+                ("folds", studies.experiments.models.work.Document(editable=False)),
+                ("balance", studies.experiments.models.work.Document(editable=False)),
+                ("frozen_at", models.DateTimeField(blank=True, null=True, verbose_name="frozen")),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)ss",
+                        to="access.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -23,10 +84,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("system", models.CharField(max_length=50)),
-                ("split", models.CharField(default="cv", max_length=50)),
-                ("repeats", models.PositiveSmallIntegerField(default=1)),
+                ("label", models.CharField(blank=True, max_length=200, verbose_name="label rule")),
+                ("where", models.JSONField(blank=True, default=list, verbose_name="cohort")),
                 ("seed", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 (
                     "status",
                     models.CharField(
@@ -41,26 +102,67 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("error", models.TextField(blank=True)),
-                ("plan", studies.experiments.models.Document(editable=False, null=True)),
-                ("fold_count", models.PositiveIntegerField(default=0, editable=False)),
-                ("result", studies.experiments.models.Document(editable=False, null=True)),
-                ("summary", models.CharField(blank=True, max_length=100, verbose_name="result")),
-                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="started")),
+                ("result", studies.experiments.models.work.Document(editable=False, null=True)),
+                ("summary", models.CharField(blank=True, max_length=200, verbose_name="result")),
                 ("ended_at", models.DateTimeField(blank=True, null=True)),
+                ("system", models.CharField(max_length=50)),
+                ("options", models.JSONField(blank=True, default=dict)),
+                (
+                    "split",
+                    models.CharField(
+                        default="cv", help_text="A scheme or a partition.", max_length=50
+                    ),
+                ),
+                ("repeats", models.PositiveSmallIntegerField(default=0)),
+                ("optimism", models.BooleanField(default=False)),
+                ("shuffles", models.PositiveSmallIntegerField(default=0)),
+                ("plan", studies.experiments.models.work.Document(editable=False, null=True)),
+                ("piece_count", models.PositiveIntegerField(default=0, editable=False)),
+                (
+                    "basis",
+                    models.CharField(
+                        blank=True,
+                        editable=False,
+                        help_text="Equal for runs on the same folds.",
+                        max_length=64,
+                    ),
+                ),
+                (
+                    "lead",
+                    models.FloatField(
+                        editable=False, help_text="The higher, the better.", null=True
+                    ),
+                ),
                 (
                     "created_by",
                     models.ForeignKey(
                         blank=True,
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "partition",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="runs",
+                        to="experiments.partition",
+                    ),
+                ),
+                (
+                    "parts",
+                    models.ManyToManyField(
+                        blank=True, related_name="fusions", to="experiments.run"
                     ),
                 ),
                 (
                     "study",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="runs",
+                        related_name="%(class)ss",
                         to="access.study",
                     ),
                 ),
@@ -70,7 +172,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="FoldRow",
+            name="Piece",
             fields=[
                 (
                     "id",
@@ -78,24 +180,24 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                (
-                    "index",
-                    models.PositiveIntegerField(help_text="Its place among the plan's folds."),
-                ),
-                ("outcome", studies.experiments.models.Document()),
+                ("index", models.PositiveIntegerField()),
+                ("value", studies.experiments.models.work.Document()),
                 (
                     "run",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="folds",
+                        related_name="pieces",
                         to="experiments.run",
                     ),
                 ),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("run", "index"), name="one_row_per_fold")
-                ],
-            },
+        ),
+        migrations.AddConstraint(
+            model_name="partition",
+            constraint=models.UniqueConstraint(fields=("study", "name"), name="one_partition_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="piece",
+            constraint=models.UniqueConstraint(fields=("run", "index"), name="one_row_per_piece"),
         ),
     ]
