@@ -127,6 +127,7 @@ class Migration(migrations.Migration):
                         max_length=64,
                     ),
                 ),
+                ("metrics", models.JSONField(default=dict, editable=False)),
                 (
                     "lead",
                     models.FloatField(
