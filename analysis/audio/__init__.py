@@ -2,7 +2,7 @@
 
 from analysis.audio.containers import media_type
 from analysis.audio.decoding import decode
-from analysis.audio.waveform import Audio, Samples, at_rate, decibels, frames, shared
+from analysis.audio.waveform import Audio, Samples, at_rate, decibels, frames, opening, shared
 
 __all__ = [
     "Audio",
@@ -12,5 +12,6 @@ __all__ = [
     "decode",
     "frames",
     "media_type",
+    "opening",
     "shared",
 ]

@@ -68,6 +68,16 @@ def _resampled(audio: Audio, rate: int) -> Audio:
     return Audio(soxr.resample(audio.samples, audio.rate, rate), rate)
 
 
+@shared
+def opening(audio: Audio, seconds: int) -> Audio:
+    """The first seconds, or all of it if it is no longer."""
+    return (
+        Audio(audio.samples[: seconds * audio.rate], audio.rate)
+        if audio.duration_s > seconds
+        else audio
+    )
+
+
 def frames(samples: NDArray[Any], *, length: int, hop: int) -> NDArray[Any]:
     """A read-only view with a row of `length` samples every `hop`; whole frames only.
 

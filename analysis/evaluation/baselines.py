@@ -38,6 +38,16 @@ def scores(train: Dataset, test: Dataset) -> dict[str, Floats]:
     return {name: np.tile(row, (len(test.visits), 1)) for name, row in constants.items()} | fitted
 
 
+def from_earlier_visits(data: Dataset, visits: pd.Index) -> dict[str, Floats]:
+    """Where people came back, their own last label as a prediction for each of these visits."""
+    in_turn = data.visits.dropna(subset="order").sort_values("order", kind="stable")
+    earlier = in_turn.groupby("participant")["label"].shift().reindex(visits).to_numpy()
+    if np.isnan(earlier).all():
+        return {}
+    said = 2.0 * memberships(earlier, len(data.classes)) - 1 if data.classes else earlier[:, None]
+    return {"earlier_visit": np.where(np.isnan(earlier)[:, None], np.nan, said)}
+
+
 def _constants(train: Dataset) -> dict[str, Floats]:
     if not train.classes:
         return {

@@ -1,7 +1,7 @@
 """Intervals and paired comparisons from a bootstrap over participants."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,13 +21,6 @@ Estimate = dict[str, float | None]
 Draws = dict[str, Floats]  # each metric's observed value, then its value in each resample
 
 
-class Scored(Protocol):
-    @property
-    def repeat(self) -> int: ...
-    @property
-    def visits(self) -> list[int]: ...
-
-
 def resampled_weights(people: NDArray, seed: int, resamples: int = RESAMPLES) -> Floats:
     """How often each row's participant is drawn: a row of ones, then a row for each resample."""
     index, names = pd.factorize(people, sort=True)
@@ -42,21 +35,38 @@ class HeldOut:
     Sharing the resamples is what makes differences between systems paired.
     """
 
-    def __init__(self, data: Dataset, folds: Sequence[Scored], resamples: int = RESAMPLES) -> None:
+    def __init__(
+        self,
+        data: Dataset,
+        folds: Sequence[tuple[int, Collection[int]]],
+        resamples: int = RESAMPLES,
+    ) -> None:
+        """`folds` holds each fold's repeat and the ids of its held-out visits."""
         self.classes = len(data.classes)
-        sizes = [len(fold.visits) for fold in folds]
-        ids, self.visit = np.unique([v for fold in folds for v in fold.visits], return_inverse=True)
+        self.lead = "auc" if data.classes else "mae"
+        sizes = [len(visits) for _, visits in folds]
+        self.visit, ids = pd.factorize(np.array([v for _, visits in folds for v in visits]))
         self.table = data.visits.loc[ids[self.visit]]
         self.labels = self.table["label"].to_numpy()
-        self.repeat = np.repeat([fold.repeat for fold in folds], sizes)
+        self.repeat = np.repeat([repeat for repeat, _ in folds], sizes)
         self.fold = np.repeat(np.arange(len(folds)), sizes)
         people = data.visits.loc[ids, "participant"]
         share = 1 / people.map(people.value_counts()).to_numpy()
         self.weights = resampled_weights(people.to_numpy(), data.seed, resamples) * share
 
-    def measure(self, scores: Floats, only: Mask | None = None) -> Draws:
-        """Metrics of a row of scores per held-out visit, over all rows or `only` some."""
-        rows = np.arange(len(scores)) if only is None else np.flatnonzero(only)
+    def count(self, rows: Mask) -> dict[str, Any]:
+        """The participants behind some rows, in all and in each class."""
+        people, labels = self.table["participant"][rows], self.labels[rows]
+        by_class = [people[labels == k].nunique() for k in range(self.classes)]
+        return {"participants": people.nunique(), "by_class": by_class}
+
+    def merit(self, draws: Draws) -> Floats:
+        """The lead metric, signed so that more is better."""
+        return draws["auc"] if self.classes else -draws["mae"]
+
+    def measure(self, scores: Floats) -> Draws:
+        """Metrics of a row of scores per held-out visit. Rows of NaN are left out."""
+        rows = np.flatnonzero(~np.isnan(scores[:, 0]))
         widening = CROSS_VALIDATION_WIDENING if self.fold.any() else 1
         return {
             name: (each[0] + widening * (each - each[0])).clip(*RANGES.get(name, (0, 1)))

@@ -1,6 +1,6 @@
 """What a system learns from and is scored on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -15,7 +15,8 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 TEXT_COLUMNS = ("participant", "visit", "task", "sex", "device", "site", "split")
 NUMBER_COLUMNS = ("label", "order", "age", "duration_s", "level_dbfs", "noise_dbfs")
-COVARIATE = "covariate:"
+SEXES = {"F": "Female", "M": "Male"}
+COVARIATE, SCORE = "covariate:", "score:"  # the starts of such columns' names
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,14 @@ class Dataset:
 
     `table` has a row per recording. `inputs` holds what systems read, row for row: a data frame
     for a feature set, an object array for landmarks. `classes` names the labels 0, 1 ..., and is
-    empty where the label is a severity. Scores are per visit, in the order of `visits`.
+    empty where the label is a severity, which `target` then names. Scores are per visit, in the
+    order of `visits`.
     """
 
     table: pd.DataFrame
     inputs: Mapping[str, Any] = field(default_factory=dict)
     classes: tuple[str, ...] = ("class 0", "class 1")
+    target: str = ""
     seed: int = 0
 
     @classmethod
@@ -50,6 +53,14 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def of_people(self, people: Collection[str]) -> Self:
+        return self[self.table["participant"].isin(people).to_numpy()]
+
+    def unlabelled(self) -> Self:
+        """Without the labels, or the scores that they came from."""
+        scores = [name for name in self.table if name.startswith(SCORE)]
+        return self.having(**dict.fromkeys(["label", *scores], np.nan))
 
     def having(self, **columns: Any) -> Self:
         return replace(self, table=self.table.assign(**columns))

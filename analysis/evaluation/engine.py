@@ -1,15 +1,22 @@
-"""A whole evaluation in one call, for notebooks. The platform runs the same steps as jobs."""
+"""An experiment as independent pieces of work. A notebook runs them in turn, a server as jobs."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn import clone
 
 from analysis.evaluation import results, splits
+from analysis.evaluation.bootstrap import HeldOut
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.findings import Result
-from analysis.evaluation.folds import Outcome, run_fold
+from analysis.evaluation.folds import Outcome, run_fold, sides
 from analysis.evaluation.report import folder
+from analysis.evaluation.shuffling import shuffled_labels
+from analysis.evaluation.splits import Fold
 from analysis.evaluation.system import System
 
 
@@ -17,22 +24,53 @@ from analysis.evaluation.system import System
 class Evaluation:
     result: Result
     predictions: pd.DataFrame
-    outcomes: list[Outcome]
 
     def save(self, path: Path | str) -> None:
         """Write `report.html`, `predictions.csv` and `result.json` into a folder."""
         folder.write(Path(path), self.result, self.predictions)
 
 
+@dataclass(frozen=True)
+class Experiment:
+    """Its pieces are the folds, and then one repeat with shuffled labels for each of `shuffles`."""
+
+    data: Dataset
+    folds: list[Fold]
+    about: results.About = field(default_factory=results.About)
+    optimism: bool = False
+    shuffles: int = 0
+
+    def __len__(self) -> int:
+        return len(self.folds) + self.shuffles
+
+    def piece(self, system: System, index: int) -> Any:
+        """Plain values, which depend on nothing but the experiment and the index."""
+        if index < len(self.folds):
+            return asdict(run_fold(system, self.data, self.folds[index], optimism=self.optimism))
+        return self._shuffled(system, index)
+
+    def gather(self, pieces: Sequence[Any]) -> Evaluation:
+        outcomes = [Outcome(**piece) for piece in pieces[: len(self.folds)]]
+        result = results.summarise(self.data, outcomes, self.about, pieces[len(self.folds) :])
+        return Evaluation(result, results.predictions(self.data, outcomes))
+
+    def _shuffled(self, system: System, index: int) -> float | None:
+        """The lead metric of the whole pipeline on shuffled labels, if they leave it defined."""
+        labels = shuffled_labels(self.data, 1, [self.data.seed, index])[0]
+        data = self.data.having(label=labels[self.data.visit_of])
+        pairs = [sides(data, fold) for fold in self.folds if fold.repeat == 0]
+        if not all(splits.trainable(train) for train, _ in pairs):
+            return None
+        scores = [clone(system).fit(train).decision_function(test) for train, test in pairs]
+        held = HeldOut(data, [(0, test.visits.index) for _, test in pairs], resamples=0)
+        lead = held.merit(held.measure(np.concatenate(scores)))[0]
+        return None if np.isnan(lead) else float(lead)
+
+
 def evaluate(
-    system: System,
-    data: Dataset,
-    folds: list[splits.Fold] | None = None,
-    about: results.About | None = None,
+    system: System, data: Dataset, folds: list[Fold] | None = None, **options: Any
 ) -> Evaluation:
     """Train and test in each fold, by default those of 5 x 5 cross-validation."""
-    folds = folds or splits.cross_validation(data)
-    splits.check(data, folds)
-    outcomes = [run_fold(system, data, fold) for fold in folds]
-    result = results.summarise(data, outcomes, about or results.About(type(system).__name__))
-    return Evaluation(result, results.predictions(data, outcomes), outcomes)
+    experiment = Experiment(data, folds or splits.cross_validation(data), **options)
+    splits.check(data, experiment.folds)
+    return experiment.gather([experiment.piece(system, index) for index in range(len(experiment))])

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.evaluation import findings, metrics
-from analysis.evaluation.bootstrap import HeldOut, estimates
+from analysis.evaluation import baselines, comparisons, diagnostics, findings
+from analysis.evaluation.bootstrap import RESAMPLES, HeldOut, estimates
 from analysis.evaluation.confounds import confounders
 from analysis.evaluation.dataset import Dataset, Floats
 from analysis.evaluation.findings import Result
 from analysis.evaluation.folds import Outcome
-from analysis.models.decision import decide, memberships
+from analysis.models.decision import decide
 
 FORMAT = 1
 LIBRARIES = ("pataka", "numpy", "scipy", "scikit-learn", "numba")
@@ -27,31 +27,47 @@ DRIVERS_SHOWN = 15
 class About:
     """What the numbers alone do not say. It is copied into the result."""
 
-    system: str
+    system: str = "the system"
     method: str = ""
     split: str = "stratified cross-validation"
     study: str = ""
     synthetic: bool = False
     command: str = ""
+    looks: int = 0  # how many runs have used this frozen partition, this one included
     settings: dict[str, Any] = field(default_factory=dict)
     exclusions: list[dict[str, str]] = field(default_factory=list)
 
 
-def summarise(data: Dataset, outcomes: Sequence[Outcome], about: About) -> Result:
+def held_out(data: Dataset, outcomes: Sequence[Outcome], resamples: int = RESAMPLES) -> HeldOut:
+    return HeldOut(data, [(outcome.repeat, outcome.visits) for outcome in outcomes], resamples)
+
+
+def summarise(
+    data: Dataset, outcomes: Sequence[Outcome], about: About, shuffled: Sequence[float | None] = ()
+) -> Result:
     """The content of `result.json`, from which the report is drawn."""
-    held = HeldOut(data, outcomes)
-    scores = np.concatenate([outcome.scores for outcome in outcomes])
-    result: Result = {"format": FORMAT, **asdict(about), "classes": list(data.classes)}
-    result["metrics"] = estimates(held.measure(scores))
-    for group in ("baselines", "parts"):
-        result[group] = {
-            name: estimates(held.measure(each, only=~np.isnan(each[:, 0])))
-            for name, each in _named(outcomes, group).items()
-        }
+    held, scores = held_out(data, outcomes), np.concatenate([each.scores for each in outcomes])
+    named = {
+        group: _named(outcomes, group) for group in ("baselines", "parts", "lengths", "optimism")
+    }
+    named["baselines"] |= baselines.from_earlier_visits(data, held.table.index)
+    draws = held.measure(scores)
+    result: Result = {"format": FORMAT, **asdict(about), "metrics": estimates(draws)}
+    for group, each in named.items():
+        result[group] = {name: estimates(held.measure(own)) for name, own in each.items()}
+    confidence = np.concatenate([o.probabilities for o in outcomes]) if data.classes else scores
     result |= {
+        "classes": list(data.classes),
+        "target": data.target,
+        "lead": held.lead,
         "counts": _counts(data, held, outcomes),
-        "confusion": _confusion(held, scores),
-        "roc": _roc(held, scores),
+        "comparisons": comparisons.paired(held, scores, named["parts"] | named["baselines"]),
+        "permutation": _permutation(held, scores, [m for m in shuffled if m is not None]),
+        "confusion": diagnostics.confusion(held, scores) if data.classes else None,
+        "roc": diagnostics.roc(held, scores) if data.classes else None,
+        "calibration": diagnostics.calibration(held, confidence[:, -1]),
+        "predictive_values": diagnostics.predictive_values(draws) if "sensitivity" in draws else [],
+        "subgroups": diagnostics.subgroups(data, held_out(data, outcomes, RESAMPLES // 4), scores),
         "drivers": _drivers(outcomes),
         "choices": _choices(outcomes),
         "confounders": confounders(data),
@@ -62,7 +78,10 @@ def summarise(data: Dataset, outcomes: Sequence[Outcome], about: About) -> Resul
 
 
 def predictions(data: Dataset, outcomes: Sequence[Outcome]) -> pd.DataFrame:
-    """A row for each held-out visit in each repeat."""
+    """A row for each held-out visit in each repeat.
+
+    With several classes, `score` is the expected class, and each has a score of its own.
+    """
     tables = []
     for outcome in outcomes:
         visits, scores = data.visits.loc[outcome.visits], np.array(outcome.scores)
@@ -70,9 +89,13 @@ def predictions(data: Dataset, outcomes: Sequence[Outcome]) -> pd.DataFrame:
             repeat=outcome.repeat,
             fold=outcome.number,
             label=visits["label"].astype(int if data.classes else float),
-            score=scores[:, -1],
+            score=scores[:, 0],
             predicted=decide(scores, len(data.classes)),
         )
+        if data.columns > 1:
+            chances = np.array(outcome.probabilities)
+            table["score"] = chances @ np.arange(data.columns) / chances.sum(axis=1)
+            table[[f"score_{k}" for k in range(data.columns)]] = scores
         tables.append(table)
     return pd.concat(tables, ignore_index=True)
 
@@ -86,35 +109,24 @@ def _named(outcomes: Sequence[Outcome], group: str) -> dict[str, Floats]:
 
 
 def _counts(data: Dataset, held: HeldOut, outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    people = held.table["participant"]
     return {
         "participants": data.table["participant"].nunique(),
         "visits": len(data.visits),
         "recordings": len(data),
-        "held_out_participants": people.nunique(),
-        "by_class": {n: people[held.labels == k].nunique() for k, n in enumerate(data.classes)},
+        "held_out": held.count(np.ones(len(held.labels), bool)),
         "repeats": len(set(held.repeat)),
         "folds": len(outcomes),
         "configurations_per_fold": round(np.mean([outcome.tried for outcome in outcomes])),
     }
 
 
-def _confusion(held: HeldOut, scores: Floats) -> list[list[float]]:
-    """Visits by true and predicted class, as a mean over the repeats."""
-    each = np.full((1, len(scores)), 1 / len(set(held.repeat)))
-    matrix = metrics.confusion(held.labels, decide(scores, held.classes), each, held.classes)
-    return matrix[0].round(1).tolist()
-
-
-def _roc(held: HeldOut, scores: Floats) -> list[dict[str, list[float]]]:
-    """A curve for each column of scores, over all folds, thinned for drawing."""
-    curves = []
-    for member, column in zip(memberships(held.labels, held.classes).T, scores.T, strict=True):
-        rates = np.concatenate(metrics.roc(member, column, held.weights[:1, held.visit]))
-        points = np.linspace(0, rates.shape[1] - 1, min(rates.shape[1], 300)).astype(int)
-        false, true = np.nan_to_num(rates[:, points]).round(4).tolist()
-        curves.append({"false": false, "true": true})
-    return curves
+def _permutation(held: HeldOut, scores: Floats, shuffled: list[float]) -> dict[str, Any] | None:
+    """Shuffled runs take the first repeat's folds, so they are compared with that repeat."""
+    if not shuffled:
+        return None
+    first = held.merit(held.measure(np.where(held.repeat[:, None] == 0, scores, np.nan)))[0]
+    as_good = int(np.sum(np.array(shuffled) >= first - 1e-12))
+    return {"shuffles": len(shuffled), "as_good": as_good, "p": (as_good + 1) / (len(shuffled) + 1)}
 
 
 def _drivers(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.evaluation.dataset import Dataset, Floats
 
 
-def shuffled_labels(data: Dataset, times: int, seed: int) -> Floats:
+def shuffled_labels(data: Dataset, times: int, seed: int | list[int]) -> Floats:
     """Shuffles x visits.
 
     Where each person has one label, people swap labels. Where it varies within people, those

@@ -1,14 +1,17 @@
 """Who trains and who is held out. The unit is always the participant."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import Refused
-from analysis.evaluation.dataset import Dataset
+from analysis.evaluation.dataset import SEXES, Dataset
 
 OUTER_FOLDS, INNER_FOLDS, REPEATS = 5, 3, 5
+MOST_FOLDS = 500
+SCHEMES = ("cv", "holdout", "speaker", "site", "device", "given")
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,10 @@ class Fold:
             raise Refused(f"Participants are on both sides of the split: {', '.join(both[:10])}.")
 
 
-def deal(data: Dataset, hands: int, seed: int | list[int]) -> "pd.Series[int]":
-    """A hand for each participant, dealt in turn down a list sorted by label, then by sex.
+def lined_up(data: Dataset, seed: int | list[int]) -> pd.Index:
+    """The participants by label, then by sex, then at random.
 
-    So every hand gets its share of each label and, where the counts allow, of each sex.
+    Taking every nth of them gets a fair share of each label and, where counts allow, of each sex.
     """
     people = data.visits.groupby("participant").agg(label=("label", "mean"), sex=("sex", "first"))
     people["luck"] = np.random.default_rng(seed).random(len(people))
@@ -34,9 +37,36 @@ def deal(data: Dataset, hands: int, seed: int | list[int]) -> "pd.Series[int]":
         mixed = people["label"] % 1 > 0
         people["label"] = people["label"].where(~mixed, people["label"] // 1 + 0.5)
     else:
-        people["label"] = people["label"].rank(pct=True).mul(4).apply(np.ceil)
-    order = people.sort_values(["label", "sex", "luck"]).index
+        people["label"] = np.ceil(people["label"].rank(pct=True) * 4)
+    return people.sort_values(["label", "sex", "luck"]).index
+
+
+def deal(data: Dataset, hands: int, seed: int | list[int]) -> "pd.Series[int]":
+    order = lined_up(data, seed)
     return pd.Series(np.arange(len(order)) % hands, order).sort_index()
+
+
+def by_scheme(
+    data: Dataset,
+    scheme: str,
+    *,
+    folds: int = OUTER_FOLDS,
+    repeats: int = REPEATS,
+    percent: int = 25,
+) -> tuple[list[Fold], str]:
+    """The folds of one of `SCHEMES`, and its description for a methods paragraph."""
+    if scheme not in SCHEMES:
+        raise Refused(f"There is no split “{scheme}”. Choose from {', '.join(SCHEMES)}.")
+    if scheme == "cv":
+        times = "once" if repeats == 1 else f"repeated {repeats} times"
+        made = cross_validation(data, folds=folds, repeats=repeats)
+        return made, f"stratified {folds}-fold cross-validation, {times}"
+    if scheme == "holdout":
+        return holdout(data, percent / 100), f"a stratified hold-out of {percent}% of participants"
+    if scheme == "given":
+        return given(data), "the corpus's own training and test split"
+    column = "participant" if scheme == "speaker" else scheme
+    return leave_one_out(data, column), f"leaving out one {scheme} at a time"
 
 
 def cross_validation(
@@ -49,6 +79,31 @@ def cross_validation(
         _holding_out(hands == number, repeat, number)
         for repeat, hands in enumerate(dealt)
         for number in range(folds)
+    ]
+
+
+def holdout(data: Dataset, share: float) -> list[Fold]:
+    order = lined_up(data, [data.seed, 0])
+    held = np.diff(np.round(np.arange(len(order) + 1) * share)) > 0
+    return [_holding_out(pd.Series(held, order).sort_index(), 0, 0)]
+
+
+def leave_one_out(data: Dataset, column: str) -> list[Fold]:
+    """A fold for each participant, site or device.
+
+    Someone with several is tested with the one they used most, and trains for none of them.
+    """
+    used = pd.crosstab(data.table["participant"], data.table[column].rename("used"))
+    used = used.drop(columns="", errors="ignore")
+    if not 2 <= used.shape[1] <= MOST_FOLDS:
+        raise Refused(
+            f"Leaving out one {column} at a time needs 2 to {MOST_FOLDS} of them, but there are "
+            f"{used.shape[1]}. Use cross-validation."
+        )
+    most = used[used.any(axis=1)].idxmax(axis=1)
+    return [
+        Fold(0, number, tuple(used.index[used[name] == 0]), tuple(most.index[most == name]))
+        for number, name in enumerate(sorted(set(most)))
     ]
 
 
@@ -68,11 +123,33 @@ def given(data: Dataset) -> list[Fold]:
 
 def check(data: Dataset, folds: list[Fold]) -> None:
     """Refuse folds that could not be trained or scored, before any work is done."""
-    people = data.table["participant"]
     for fold in folds:
-        _require(data[people.isin(fold.train).to_numpy()], INNER_FOLDS, "Each training set")
-    held_out = {person for fold in folds for person in fold.test}
-    _require(data[people.isin(held_out).to_numpy()], 1, "The test set")
+        _require(data.of_people(fold.train), INNER_FOLDS, "Each training set")
+    _require(data.of_people({person for fold in folds for person in fold.test}), 1, "The test set")
+
+
+def balance(data: Dataset, folds: list[Fold]) -> dict[str, Any]:
+    """Participants by sex and label on each side of the first repeat (as in Huang's Table 2).
+
+    Someone whose label changes between visits counts under each.
+    """
+    sides = {f"Held out in fold {f.number + 1}": f.test for f in folds if f.repeat == 0}
+    if len(folds) == 1:
+        sides = {"Training": folds[0].train, "Test": folds[0].test}
+    visits, rows = data.visits, []
+    sexes = {"Everyone": visits["sex"].notna()} | {
+        SEXES[sex]: visits["sex"] == sex for sex in sorted(set(visits["sex"])) if sex in SEXES
+    }
+    for side, people in sides.items():
+        for sex, chosen in sexes.items():
+            own = visits[chosen & visits["participant"].isin(people)]
+            counts = [
+                own["participant"][own["label"] == k].nunique() for k in range(len(data.classes))
+            ]
+            mean = [] if data.classes else [float(own["label"].mean())]
+            rows.append([side, sex, own["participant"].nunique(), *counts, *mean])
+    columns = ["Side", "Sex", "Participants", *(data.classes or [f"Mean {data.target}"])]
+    return {"columns": columns, "rows": rows}
 
 
 def with_inner_folds(data: Dataset) -> Dataset:

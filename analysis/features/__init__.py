@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import ClassVar, TypeVar
 
-from analysis.audio import Audio
+from analysis.audio import Audio, opening
 from analysis.registry import Registry
 
 STANDARD_SETS = ("quality", "landmarks")
@@ -28,8 +28,32 @@ class Extractor:
 
 
 EXTRACTORS: Registry[Extractor] = Registry(__name__, noun="feature set")
-extractor = EXTRACTORS.named
 E = TypeVar("E", bound=Extractor)
+
+
+@dataclass(frozen=True)
+class OfOpening(Extractor):
+    """A set measured on the first seconds alone."""
+
+    whole: Extractor
+    seconds: int
+
+    @property
+    def stamp(self) -> str:
+        return self.whole.stamp
+
+    def __call__(self, audio: Audio) -> dict[str, float]:
+        return self.whole(opening(audio, self.seconds))
+
+
+def extractor(name: str) -> Extractor:
+    """A set by its name. "timing@10" is `timing` of the first 10 s."""
+    name, _, seconds = name.partition("@")
+    return (
+        OfOpening(EXTRACTORS.named(name), int(seconds))
+        if seconds.isdecimal()
+        else EXTRACTORS.named(name)
+    )
 
 
 def register(name: str, *, version: int) -> Callable[[type[E]], type[E]]:

@@ -1,4 +1,7 @@
-"""What a system may ask of a recording: "marks" for its landmarks, or a feature set by name."""
+"""What a system may ask of a recording: "marks" for its landmarks, or a feature set by name.
+
+With "@10" after it, a name stands for the same of the first 10 s.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,12 +16,19 @@ MARKS = "marks"
 
 
 def compute(need: str, audio: Audio) -> Any:
-    return detect(audio) if need == MARKS else extractor(need)(audio)
+    name, seconds = parse(need)
+    return detect(audio).until(seconds) if name == MARKS else extractor(need)(audio)
+
+
+def parse(need: str) -> tuple[str, float]:
+    """The input's name, and how many seconds of a recording it covers."""
+    name, _, seconds = need.partition("@")
+    return name, float(seconds or "inf")
 
 
 def sets_for(needs: Iterable[str]) -> list[str]:
     """The feature sets whose extraction yields these inputs, with `quality` for the baselines."""
-    return sorted({"quality", *(need for need in needs if need != MARKS)})
+    return sorted({"quality", *(need for need in needs if parse(need)[0] != MARKS)})
 
 
 def column(values: Sequence[Any]) -> Any:

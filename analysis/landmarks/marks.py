@@ -52,6 +52,10 @@ class Landmarks:
     def labels(self) -> list[str]:
         return [LABELS[code] for code in self.codes.tolist()]
 
+    def until(self, seconds: float) -> "Landmarks":
+        kept = self.times_s < seconds
+        return Landmarks(self.times_s[kept], self.codes[kept], min(self.duration_s, seconds))
+
     def __len__(self) -> int:
         return len(self.codes)
 

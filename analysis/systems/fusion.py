@@ -3,9 +3,11 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from sklearn import clone
 
 from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.folds import Outcome
 from analysis.evaluation.system import System, rating
 from analysis.models.fusion import Combiner, Rule
 
@@ -37,3 +39,21 @@ class Fusion(System):
 
     def raw_scores(self, data: Dataset) -> Floats:
         return self.combiner_.transform(np.stack(list(self.part_scores(data).values())))
+
+
+class Replayed(System):
+    """Says again what a finished run said in one fold, so that runs fuse without retraining."""
+
+    needs = ()
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+    def learn(self, data: Dataset) -> Floats:
+        done = self.outcome
+        self.choices_, self.drivers_, self.tried_ = done.choices, done.drivers, done.tried
+        return pd.DataFrame(done.inner, done.inner_visits).reindex(data.visits.index).to_numpy()
+
+    def raw_scores(self, data: Dataset) -> Floats:
+        scores = pd.DataFrame(self.outcome.scores, self.outcome.visits)
+        return scores.reindex(data.visits.index).to_numpy()

@@ -2,14 +2,17 @@
 
 import argparse
 import os
+import sys
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any, TextIO
 
 from analysis.audio import decode
-from analysis.features import extractor
+from analysis.features import EXTRACTORS, extractor
 from analysis.landmarks import DEFAULT_DETECTOR, DETECTORS, RATE, detect
 from analysis.spreadsheet import write_csv
 from pataka.audio_files import AudioFiles
@@ -35,7 +38,12 @@ def _parser() -> argparse.ArgumentParser:
     features = commands.add_parser("features", description="Write a row of features per file.")
     features.add_argument("--set", required=True, metavar="NAME[,NAME]", dest="sets")
     features.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
-    for command, run in ((landmarks, _landmarks), (features, _features)):
+    score = commands.add_parser("score", description="Write a trained model's score per file.")
+    score.add_argument("model", type=Path, help="from pataka retrain --out, or the staff site")
+    score.add_argument("--sex", type=str.upper, choices=("F", "M"), default="")
+    score.add_argument("--task", help="as named in the study (default: the model's, if it has one)")
+    score.add_argument("--out", type=Path, metavar="FILE.csv", help="default: standard output")
+    for command, run in ((landmarks, _landmarks), (features, _features), (score, _score)):
         command.add_argument("audio", type=Path, nargs="+", help="files or folders")
         command.set_defaults(run=run)
     return parser
@@ -63,11 +71,10 @@ def _output_names(paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def _features(files: AudioFiles, args: argparse.Namespace) -> None:
-    sets = [extractor(name.strip()).name for name in args.sets.split(",")]
+    sets = [EXTRACTORS.named(name.strip()).name for name in args.sets.split(",")]
     measured = files.each(partial(_measure, sets))
     if first := next(measured, None):
-        args.out.parent.mkdir(parents=True, exist_ok=True)
-        with args.out.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        with _new_table(args.out) as file:
             rows = ([str(path), *values.values()] for path, values in chain([first], measured))
             write_csv(file, ["path", *first[1]], rows)
 
@@ -75,3 +82,44 @@ def _features(files: AudioFiles, args: argparse.Namespace) -> None:
 def _measure(sets: Sequence[str], path: Path) -> dict[str, float]:
     audio = decode(path)
     return {name: value for each in sets for name, value in extractor(each)(audio).items()}
+
+
+def _score(files: AudioFiles, args: argparse.Namespace) -> None:
+    """Each file counts as a visit of its own."""
+    import pandas as pd
+
+    from analysis.evaluation.dataset import Dataset
+    from analysis.systems.stored import Model
+
+    model = Model.load(args.model)
+    needs, classes = model.system.needs, tuple(model.card["classes"])
+    known = {"participant": "", "sex": args.sex, "task": _task(args.task, model.card["tasks"])}
+
+    def row(path: Path, inputs: dict[str, Any]) -> list[Any]:
+        table = pd.DataFrame([inputs["quality"] | known])
+        data = Dataset.of(table, {need: column([inputs[need]]) for need in needs}, classes=classes)
+        return [str(path), *model.predictions(data)[0]]
+
+    rows = [row(*each) for each in files.each(partial(_inputs, {"quality", *needs}))]
+    if rows:
+        with _new_table(args.out) if args.out else nullcontext(sys.stdout) as file:
+            write_csv(file, ["path", "score", "predicted", "probability"], rows)
+
+
+def _task(given: str | None, tasks: Sequence[str]) -> str:
+    if given is None:
+        return tasks[0] if len(tasks) == 1 else ""
+    if given not in tasks:
+        named = ", ".join(filter(None, tasks)) or "none by name"
+        raise Refused(f"The model knows no task “{given}”. It knows {named}. Or leave --task out.")
+    return given
+
+
+def _inputs(needs: set[str], path: Path) -> dict[str, Any]:
+    audio = decode(path)
+    return {need: compute(need, audio) for need in needs}
+
+
+def _new_table(path: Path) -> TextIO:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.open("w", encoding="utf-8", errors="surrogateescape", newline="")

@@ -1,97 +1,130 @@
 """Which recordings a run uses, and in which folds. A plan is fixed before any fold starts."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+import hashlib
+import json
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 import pandas as pd
 
 from analysis.errors import Refused
 from analysis.evaluation import splits
+from analysis.evaluation.cohorts import select
 from analysis.evaluation.dataset import Dataset
-from analysis.evaluation.labels import default_rule
+from analysis.evaluation.engine import Experiment
+from analysis.evaluation.results import About
 from analysis.evaluation.splits import Fold
-from analysis.features.inputs import sets_for
+from analysis.systems import SYSTEMS
 from studies.experiments.models import Run
-from studies.experiments.tables import load_input, recordings_table
-from studies.recordings.extraction import lacking
-from studies.recordings.models import Recording
+from studies.experiments.partitions import folds_of
 
 FORMAT = 1
-# Two recordings that agree in all of these to the last digit are the same sound, in any container.
-FINGERPRINT = ["duration_s", "level_dbfs", "peak_dbfs", "noise_dbfs"]
+FUSION_RULES = {
+    "equal": "the mean of their standardised scores",
+    "tuned": "a sum of their standardised scores, weighted by the inner out-of-fold scores",
+    "vote": "majority vote",
+}
 
 
-@dataclass(frozen=True)
-class Plan:
-    data: Dataset  # without inputs
-    folds: list[Fold]
-    exclusions: list[dict[str, str]]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "table": self.data.table.to_dict("list"),
-            "classes": self.data.classes,
-            "seed": self.data.seed,
-            "folds": [asdict(fold) for fold in self.folds],
-            "exclusions": self.exclusions,
-        }
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        table = pd.DataFrame(stored["table"])
-        data = Dataset(table, {}, tuple(stored["classes"]), stored["seed"])
-        return cls(data, [Fold(**fold) for fold in stored["folds"]], stored["exclusions"])
-
-
-def draft(run: Run) -> Plan:
-    """The plan as far as it is known before extraction. Refuses a run that could not work."""
-    return _divide(run, *_labelled(run))
-
-
-def final(run: Run, needs: tuple[str, ...]) -> Plan:
-    """The plan once extraction has shown which recordings are usable."""
-    table, classes = _labelled(run)
-    unmeasured = lacking(
-        Recording.objects.filter(visit__participant__study=run.study), sets_for(needs)
-    )
-    _exclude(table, table["recording_id"].isin(unmeasured), "its features could not be extracted")
-    kept = table.index[table["reason"] == ""]
-    quality = load_input("quality", table.loc[kept, "recording_id"].tolist())
-    table = table.join(quality.reindex(columns=FINGERPRINT).set_axis(kept))
-    owners = table.loc[kept].groupby(FINGERPRINT, dropna=False)["participant"].transform("nunique")
-    twice = table.index.isin(kept[owners > 1])
-    _exclude(table, twice, "the same audio is filed under another participant")
-    return _divide(run, table, classes)
-
-
-def _labelled(run: Run) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    table = recordings_table(run.study)
-    rule = default_rule(table)
-    table = table.assign(label=rule.labels(table), reason=table["excluded"])
-    _exclude(table, table["status"] == Recording.Status.UNUSABLE, table["problem"])
-    _exclude(table, table["label"].isna(), "its visit has no label")
-    return table, rule.classes
-
-
-def _exclude(table: pd.DataFrame, rows: Any, reason: Any) -> None:
-    """Give these rows a reason, unless they have one."""
-    table["reason"] = table["reason"].mask(rows & (table["reason"] == ""), reason)
-
-
-def _divide(run: Run, table: pd.DataFrame, classes: tuple[str, ...]) -> Plan:
-    kept, left = table[table["reason"] == ""], table[table["reason"] != ""]
-    if kept.empty:
-        why = "".join(f" {n}: {reason}." for reason, n in left["reason"].value_counts()[:3].items())
-        raise Refused(
-            f"None of the study's {len(table)} recordings can be used.{why} "
-            "Collect or import recordings with a label or a PHQ-9 score."
+def of_system(run: Run, table: pd.DataFrame) -> Experiment:
+    """Its experiment on this table, without inputs. Sets the run's label rule and basis."""
+    partition, where = run.partition, run.where
+    if partition:
+        if run.label not in ("", partition.label):
+            raise Refused(
+                f"Partition {partition} is balanced for {partition.label}, not {run.label}."
+            )
+        run.label, where = partition.label, [*partition.where, *where]
+        folds, described = folds_of(partition), partition.folds["described"]
+        dealt = {person for fold in folds for person in (*fold.train, *fold.test)}
+        outside = ~table["participant"].isin(dealt) & (table["reason"] == "")
+        table = table.assign(
+            reason=table["reason"].mask(outside, "its participant is not in the partition")
         )
-    data = Dataset.of(kept, {}, classes=classes, seed=run.seed)
-    if run.split == "given":
-        folds = splits.given(data)
-    else:
-        folds = splits.cross_validation(data, repeats=run.repeats)
+    cohort = select(table, label=run.label, where=where, seed=run.seed)
+    if not partition:
+        folds, described = splits.by_scheme(cohort.data, run.split, repeats=run.repeats)
+    run.label = cohort.rule
+    run.basis = hashlib.sha256(json.dumps([run.label, [*map(asdict, folds)]]).encode()).hexdigest()
+    present = set(cohort.data.table["participant"])
+    folds = [fold for fold in folds if not present.isdisjoint(fold.test)] or folds
+    splits.check(cohort.data, folds)
+    about = _about(run, SYSTEMS[run.system].method, described, _command(run), cohort.exclusions)
+    return Experiment(cohort.data, folds, about, run.optimism, run.shuffles)
+
+
+def of_fusion(run: Run, parts: Sequence[Run]) -> Experiment:
+    """Over every visit that any part scored. Gives the run its parts' label rule and split."""
+    if len(parts) < 2 or any(part.status != Run.Status.DONE for part in parts):
+        raise Refused("A fusion needs at least two finished runs.")
+    if len({part.basis for part in parts}) > 1:
+        raise Refused("These runs have different folds or labels. Run them on one partition.")
+    for name in ("label", "split", "partition", "repeats", "seed", "basis"):
+        setattr(run, name, getattr(parts[0], name))
+    first, *others = plans = [from_json(part.plan) for part in parts]
+    table = pd.concat(plan.data.table for plan in plans).drop_duplicates("recording_id")
+    data = replace(first.data, table=table.reset_index(drop=True))
+    folds = [fold for fold in first.folds if all(fold in other.folds for other in others)]
     splits.check(data, folds)
-    exclusions = left[["participant", "visit", "recording", "reason"]].to_dict("records")
-    return Plan(data, folds, exclusions)
+    rule = run.options["weights"]
+    methods = " ".join(dict.fromkeys(plan.about.method for plan in plans))
+    method = f"{methods} These systems were fused by {FUSION_RULES[rule]}."
+    numbers = [str(part.pk) for part in parts]
+    command = ["fuse", *numbers, "--study", run.study.slug, "--weights", rule]
+    excluded = [
+        row for row in first.about.exclusions if all(row in o.about.exclusions for o in others)
+    ]
+    return Experiment(data, folds, _about(run, method, first.about.split, command, excluded))
+
+
+def to_json(plan: Experiment) -> dict[str, Any]:
+    data = plan.data
+    return {
+        "format": FORMAT,
+        "table": data.table.to_dict("list"),
+        "data": {"classes": data.classes, "target": data.target, "seed": data.seed},
+        "folds": [asdict(fold) for fold in plan.folds],
+        "about": asdict(plan.about),
+        "extras": {"optimism": plan.optimism, "shuffles": plan.shuffles},
+    }
+
+
+def from_json(stored: dict[str, Any]) -> Experiment:
+    data = Dataset(pd.DataFrame(stored["table"]), **stored["data"])
+    folds = [Fold(**fold) for fold in stored["folds"]]
+    return Experiment(data, folds, About(**stored["about"]), **stored["extras"])
+
+
+def _about(run: Run, method: str, split: str, command: list[str], exclusions: list[Any]) -> About:
+    earlier = run.partition.runs.filter(pk__lt=run.pk or 2**62).count() if run.partition else -1
+    return About(
+        system=run.system,
+        method=method,
+        split=split,
+        study=run.study.name,
+        synthetic=run.study.synthetic,
+        command=shlex.join(["pataka", *command, "--out", "report"]),
+        looks=earlier + 1,
+        settings={
+            "label": run.label,
+            "where": run.where,
+            "options": dict(sorted(run.options.items())),
+        },
+        exclusions=exclusions,
+    )
+
+
+def _command(run: Run) -> list[str]:
+    given = [("study", run.study.slug), ("system", run.system), ("label", run.label)]
+    given += [("option", f"{name}={value}") for name, value in sorted(run.options.items())]
+    given += [("where", condition) for condition in run.where] + [("split", run.split)]
+    numbers = {
+        "repeats": run.repeats * (run.split == "cv"),
+        "shuffles": run.shuffles,
+        "seed": run.seed,
+    }
+    given += [(name, str(number)) for name, number in numbers.items() if number]
+    flags = [word for name, value in given for word in (f"--{name}", value)]
+    return ["experiment", *flags, *["--optimism"] * run.optimism]

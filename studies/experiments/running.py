@@ -1,103 +1,133 @@
-"""The stages of a run: extract what it lacks, plan, train each fold, report."""
+"""The stages of a run: extract what it lacks, plan, work out each piece, report."""
 
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import pandas as pd
 from django.db import transaction
-from django.utils import timezone
 
-from analysis.evaluation import results
-from analysis.evaluation.dataset import Dataset
-from analysis.evaluation.folds import Outcome, run_fold
+from analysis.errors import Refused
+from analysis.evaluation import lengths, results, splits
+from analysis.evaluation.engine import Experiment
+from analysis.evaluation.folds import Outcome
 from analysis.evaluation.system import System
-from analysis.features.inputs import sets_for
+from analysis.features.inputs import parse
 from analysis.systems import SYSTEMS
-from studies.experiments import jobs, planning
-from studies.experiments.models import FoldRow, Run
-from studies.experiments.planning import Plan
-from studies.experiments.tables import load_input
+from analysis.systems.fusion import Fusion, Replayed
+from studies.experiments import partitions, planning, tables
+from studies.experiments.jobs import runs as jobs
+from studies.experiments.models import Piece, Run
 from studies.jobs.queue import enqueue_many
-from studies.recordings.extraction import lacking
 from studies.recordings.jobs import analyse
-from studies.recordings.models import Recording
+
+FUSION = "fusion"
 
 
 def start(run: Run, *, send: bool = True) -> Run:
     """Save a new run and queue its work, or refuse it before any is done."""
     run.repeats = run.repeats or SYSTEMS.named(run.system).repeats
-    sets = sets_for(_system(run).needs)
-    wanted = set(planning.draft(run).data.table["recording_id"])
-    recordings = Recording.objects.filter(visit__participant__study=run.study)
-    missing = [(pk, sets) for pk in lacking(recordings, sets) if pk in wanted]
+    if run.split not in splits.SCHEMES:
+        run.partition = run.study.partitions.filter(name=run.split).first()
+        if run.partition is None:
+            known = [*splits.SCHEMES, *run.study.partitions.values_list("name", flat=True)]
+            raise Refused(f"There is no split “{run.split}”. Choose from {', '.join(known)}.")
+    needs = _system(run).needs
+    draft = planning.of_system(run, tables.recordings_table(run.study))
+    missing = tables.unextracted(run.study, draft.data, needs)
     with transaction.atomic():
+        if run.partition:
+            partitions.freeze(run.partition)
         run.save()
         then = (jobs.plan, [run.pk])
         enqueue_many(analyse, missing, group=run.group, then=then, queue="heavy", send=send)
     return run
 
 
-def plan(run: Run) -> None:
-    planned = planning.final(run, _system(run).needs)
+def start_fusion(run: Run, parts: Sequence[Run], *, send: bool = True) -> Run:
+    run.system = FUSION
+    run.plan = planning.to_json(planned := planning.of_fusion(run, parts))
     with transaction.atomic():
-        folds = [(run.pk, index) for index in range(len(planned.folds))]
-        unplanned = Run.objects.filter(pk=run.pk, fold_count=0)
-        if unplanned.update(plan=planned.to_json(), fold_count=len(folds)):
-            enqueue_many(jobs.train_fold, folds, group=run.group, then=(jobs.report, [run.pk]))
+        run.save()
+        run.parts.set(parts)
+        divide(run, len(planned), send=send)
+    return run
 
 
-def train_fold(run: Run, index: int) -> None:
-    planned, data = _loaded(run, run.created_at)
-    outcome = run_fold(_system(run), data, planned.folds[index])
-    FoldRow.objects.get_or_create(run=run, index=index, defaults={"outcome": asdict(outcome)})
+def plan(run: Run) -> None:
+    """Fix the plan, and extract the openings of long recordings for the length curve."""
+    needs = _system(run).needs
+    planned = planning.of_system(run, tables.measured_table(run.study, needs))
+    data, missing = planned.data, dict[int, set[str]]()
+    for cut in lengths.cuts(data, needs):
+        longer = data[(data.table["duration_s"] > parse(cut)[1]).to_numpy()]
+        for pk, sets in tables.unextracted(run.study, longer, [cut]):
+            missing.setdefault(pk, set()).update(sets)
+    with transaction.atomic():
+        unplanned = Run.objects.filter(pk=run.pk, plan=None)
+        if unplanned.update(plan=planning.to_json(planned), basis=run.basis):
+            work = [(pk, sorted(sets)) for pk, sets in missing.items()]
+            then = (jobs.divide, [run.pk, len(planned)])
+            enqueue_many(analyse, work, group=run.group, then=then, queue="heavy")
 
 
-def report(run: Run) -> None:
-    planned = Plan.from_json(run.plan)
-    result = results.summarise(planned.data, _outcomes(run), _about(run, planned))
-    auc = result["metrics"]["auc"]
-    Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING).update(
-        status=Run.Status.DONE,
-        result=result,
-        summary=f"AUC {auc['value']:.2f} ({auc['low']:.2f} to {auc['high']:.2f})",
-        ended_at=timezone.now(),
+@transaction.atomic
+def divide(run: Run, count: int, *, send: bool = True) -> None:
+    if Run.objects.filter(pk=run.pk, piece_count=0).update(piece_count=count):
+        pieces, then = [(run.pk, index) for index in range(count)], (jobs.report, [run.pk])
+        enqueue_many(jobs.work_out, pieces, group=run.group, then=then, send=send)
+
+
+def work_out(run: Run, index: int) -> None:
+    planned = _loaded(run, run.created_at)
+    system = _fused(run, planned.folds[index]) if run.system == FUSION else _system(run)
+    Piece.objects.get_or_create(
+        run=run, index=index, defaults={"value": planned.piece(system, index)}
     )
 
 
+def report(run: Run) -> None:
+    pieces = list(run.pieces.order_by("index").values_list("value", flat=True))
+    result = planning.from_json(run.plan).gather(pieces).result
+    name, lead = result["lead"], result["metrics"][result["lead"]]
+    if lead["value"] is None:
+        raise Refused("No fold held out more than one class, so nothing could be measured.")
+    run.end(
+        Run.Status.DONE,
+        result=result,
+        metrics=result["metrics"],
+        lead=lead["value"] if name == "auc" else -lead["value"],
+        summary=f"{name.upper()} {lead['value']:.2f} ({lead['low']:.2f} to {lead['high']:.2f})",
+    )
+
+
+def outcomes(run: Run) -> list[Outcome]:
+    pieces = run.pieces.filter(index__lt=run.piece_count - run.shuffles).order_by("index")
+    return [Outcome(**value) for value in pieces.values_list("value", flat=True)]
+
+
 def predictions(run: Run) -> pd.DataFrame:
-    return results.predictions(Plan.from_json(run.plan).data, _outcomes(run))
+    return results.predictions(planning.from_json(run.plan).data, outcomes(run))
 
 
 def _system(run: Run) -> System:
-    return SYSTEMS.named(run.system).build()
+    return SYSTEMS.named(run.system).system(run.options)
+
+
+def _fused(run: Run, fold: splits.Fold) -> System:
+    parts: dict[str, System] = {}
+    for part in run.parts.defer("result").order_by("pk"):
+        places = [(each["repeat"], each["number"]) for each in part.plan["folds"]]
+        piece = part.pieces.get(index=places.index((fold.repeat, fold.number)))
+        parts[str(part)] = Replayed(Outcome(**piece.value))
+    return Fusion(parts, run.options["weights"])
 
 
 @lru_cache(maxsize=1)
-def _loaded(run: Run, created_at: object) -> tuple[Plan, Dataset]:
-    """A worker reads a run's inputs once for all its folds. The time tells reused ids apart."""
-    planned = Plan.from_json(run.plan)
-    ids = planned.data.table["recording_id"].tolist()
-    inputs = {need: load_input(need, ids) for need in _system(run).needs}
-    return planned, replace(planned.data, inputs=inputs)
-
-
-def _outcomes(run: Run) -> list[Outcome]:
-    return [Outcome(**row.outcome) for row in run.folds.order_by("index")]
-
-
-def _about(run: Run, planned: Plan) -> results.About:
-    splits = {
-        "cv": f"stratified 5-fold cross-validation, repeated {run.repeats} times",
-        "given": "the corpus's own training and test split",
-    }
-    options = {"study": run.study.slug, "system": run.system, "split": run.split}
-    options |= {"repeats": str(run.repeats), "seed": str(run.seed), "out": "report"}
-    return results.About(
-        system=run.system,
-        method=SYSTEMS[run.system].method,
-        split=splits[run.split],
-        study=run.study.name,
-        synthetic=run.study.synthetic,
-        command="pataka experiment " + " ".join(f"--{k} {v}" for k, v in options.items()),
-        exclusions=planned.exclusions,
+def _loaded(run: Run, created_at: object) -> Experiment:
+    """A worker reads a run's inputs once for all its pieces. The time tells reused ids apart."""
+    planned = planning.from_json(run.plan)
+    needs = () if run.system == FUSION else _system(run).needs
+    return replace(
+        planned, data=tables.with_inputs(planned.data, [*needs, *lengths.cuts(planned.data, needs)])
     )

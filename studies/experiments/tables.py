@@ -1,19 +1,21 @@
 """A study's rows as the tables and inputs that `analysis` reads."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from django.db.models import QuerySet
 
-from analysis.evaluation.dataset import COVARIATE
-from analysis.evaluation.labels import SCORE
-from analysis.features.inputs import MARKS, column
+from analysis.errors import Refused
+from analysis.evaluation.cohorts import QUALITY
+from analysis.evaluation.dataset import COVARIATE, SCORE, Dataset
+from analysis.features.inputs import MARKS, column, parse, sets_for
 from studies.access.models import Study
 from studies.participants.models import Participant
 from studies.protocols.models import Protocol
-from studies.recordings.extraction import load_features, load_landmarks
+from studies.recordings.extraction import lacking, load_features, load_landmarks
 from studies.recordings.models import Recording
 
 COLUMNS = {
@@ -53,19 +55,51 @@ def analysable(study: Study) -> QuerySet[Recording]:
 
 
 def recordings_table(study: Study) -> pd.DataFrame:
-    """A row for each recording, with what is known of its visit and participant."""
+    """A row for each recording, with what is known of its visit and participant.
+
+    `reason` says why one cannot be used, and is otherwise empty.
+    """
     rows = analysable(study).values_list(*COLUMNS.values())
     table = pd.DataFrame(list(rows), columns=list(COLUMNS)).sort_values(ORDER, ignore_index=True)
-    table["device"] = table["device"].where(table["device"] != "", table.pop("visit_device"))
-    scores = pd.DataFrame(list(table.pop("scores"))).add_prefix(SCORE)
+    if table.empty:
+        raise Refused(f"{study} has no recordings yet. Collect or import some first.")
+    table["device"] = table.pop("visit_device").where(lambda own: own != "", table["device"])
+    unusable = table.pop("status") == Recording.Status.UNUSABLE
+    table["reason"] = table.pop("problem").where(unusable, table.pop("excluded"))
+    scores = pd.DataFrame(list(table.pop("scores"))).sort_index(axis=1).add_prefix(SCORE)
     pairs = zip(table.pop("own_covariates"), table.pop("visit_covariates"), strict=True)
     covariates = pd.DataFrame([own | visit for own, visit in pairs]).apply(_typed)
     return table.join([scores, covariates.sort_index(axis=1).add_prefix(COVARIATE)])
 
 
+def measured_table(study: Study, needs: Sequence[str]) -> pd.DataFrame:
+    """The same after extraction: with the quality measures of those that have all `needs`."""
+    table = recordings_table(study)
+    unmeasured = table["recording_id"].isin(lacking(analysable(study), sets_for(needs)))
+    usable = table.index[~unmeasured & (table["reason"] == "")]
+    quality = load_features(ids := table.loc[usable, "recording_id"].tolist(), "quality")
+    return table.join(pd.DataFrame([quality[pk] for pk in ids], usable, QUALITY, dtype=float))
+
+
+def unextracted(study: Study, data: Dataset, needs: Sequence[str]) -> list[tuple[int, list[str]]]:
+    """The arguments of the `analyse` jobs that must run before these inputs can be read."""
+    sets, wanted = sets_for(needs), set(data.table["recording_id"])
+    return [(pk, sets) for pk in lacking(analysable(study), sets) if pk in wanted]
+
+
+def with_inputs(data: Dataset, needs: Sequence[str]) -> Dataset:
+    ids = data.table["recording_id"].tolist()
+    return replace(data, inputs={need: load_input(need, ids) for need in needs})
+
+
 def load_input(need: str, ids: Sequence[int]) -> Any:
     """One input for these recordings, row for row."""
-    stored = load_landmarks(ids) if need == MARKS else load_features(ids, need)
+    name, seconds = parse(need)
+    if name == MARKS:
+        marks = load_landmarks(ids)
+        return column([marks[pk].until(seconds) if name != need else marks[pk] for pk in ids])
+    # A recording that is shorter than the cut has no row of its own for it.
+    stored = load_features(ids, name) | (load_features(ids, need) if name != need else {})
     return column([stored[pk] for pk in ids])
 
 

@@ -26,11 +26,11 @@ def test_the_demo_serves_a_study_in_which_a_researcher_runs_an_experiment(pataka
     expect(synthetic).to_be_visible()
 
     page.get_by_role("link", name="Add experiment").click()
-    page.get_by_label("System").select_option("landmark-ngrams")
+    page.get_by_label("System:").select_option("landmark-ngrams")
     page.get_by_label("Repeats").fill("1")
     page.get_by_role("button", name="Start").click()
     expect(page.get_by_role("progressbar")).to_be_visible()
-    expect(page.locator(".verdict")).to_contain_text("In 90 participants", timeout=120_000)
+    expect(page.locator(".verdict")).to_contain_text("in 90 participants", timeout=120_000)
     expect(page.locator(".js-plotly-plot").first).to_be_visible()
     expect(synthetic).to_be_visible()
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,10 +7,13 @@ import plotly.graph_objects as go
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from analysis.evaluation.cohorts import select
 from analysis.evaluation.confounds import confounders
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.engine import evaluate
 from analysis.evaluation.report import experiment, page
-from analysis.evaluation.splits import cross_validation
+from analysis.evaluation.splits import cross_validation, leave_one_out
+from analysis.models.columns import Columns
 from tests.cohorts import OnNumbers, cohort
 
 
@@ -89,3 +93,56 @@ def test_a_report_reads_offline_and_keeps_text_as_text(planted, tmp_path, open_p
         result["metrics"]["auc"]["low"]
     )
     assert saved("ROC").read_text().startswith("<svg")
+
+
+def test_leaving_one_speaker_out_of_noise_does_not_score_far_below_chance():
+    cohorts = [cohort(people=24, seed=seed) for seed in range(8)]
+    runs = [evaluate(OnNumbers(), data, leave_one_out(data, "participant")) for data in cohorts]
+    assert np.mean([run.result["metrics"]["auc"]["value"] for run in runs]) == pytest.approx(
+        0.5, abs=0.15
+    )
+
+
+@pytest.mark.parametrize("rule", ["phq9", "phq9:5,10,15,20"])
+def test_a_score_and_its_bands_are_predicted(rule, tmp_path):
+    made = cohort(people=100)
+    signal = made.inputs["numbers"]["x0"].groupby(made.table["participant"]).transform("mean")
+    table = made.table.assign(**{"score:phq9": (12 + 6 * signal).clip(0, 27).round()})
+    evaluation = once(replace(select(table, label=rule).data, inputs=made.inputs))
+    gains = {row["against"]: row["gain"]["low"] for row in evaluation.result["comparisons"]}
+    assert min(gains.values()) > 0
+    assert evaluation.predictions["score"].corr(evaluation.predictions["label"]) > 0.8
+    evaluation.save(tmp_path)
+
+
+def test_the_permutation_test_tells_an_effect_from_noise():
+    def p(effect):
+        data = cohort(effect=effect)
+        return evaluate(OnNumbers(), data, cross_validation(data, repeats=1), shuffles=19).result[
+            "permutation"
+        ]["p"]
+
+    assert p(3) == 1 / 20 < p(0)
+
+
+def test_choosing_on_the_test_set_flatters_noise_and_changes_no_prediction():
+    class Picky(OnNumbers):
+        def choose(self, source, rate):
+            options = [Columns().fit(source[[name]]) for name in source]
+            return max(options, key=lambda option: rate(option.transform(source)))
+
+    data = cohort(width=20)
+    folds = cross_validation(data, repeats=1)
+    checked = evaluate(Picky(), data, folds, optimism=True)
+    assert checked.result["optimism"]["claimed"]["auc"]["value"] > 0.75
+    assert checked.result["metrics"]["auc"]["low"] < 0.5
+    pd.testing.assert_frame_equal(checked.predictions, evaluate(Picky(), data, folds).predictions)
+
+
+def test_where_people_come_back_their_earlier_label_is_a_baseline():
+    data = cohort()
+    visits = data.table.drop(columns="visit_id").assign(
+        visit=list("abc") * 60, order=[0, 1, 2] * 60
+    )
+    result = once(Dataset.of(visits, data.inputs)).result
+    assert result["baselines"]["earlier_visit"]["auc"]["value"] == 1

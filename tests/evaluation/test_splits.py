@@ -34,3 +34,17 @@ def test_someone_on_both_sides_is_refused():
 def test_too_few_participants_are_refused_with_the_counts():
     with pytest.raises(Refused, match="8 with class 0 and 4 with class 1"):
         splits.cross_validation(cohort(people=12))
+
+
+def test_a_holdout_takes_its_share_of_each_label():
+    data = cohort(people=120)
+    rows = splits.balance(data, splits.holdout(data, 0.25))["rows"]
+    assert [row[2:] for row in rows if row[1] == "Everyone"] == [[90, 60, 30], [30, 20, 10]]
+
+
+def test_nobody_who_used_a_device_trains_when_it_is_left_out():
+    data = cohort()
+    data = data.having(device=["tablet", *data.table["device"][1:]])
+    for fold in splits.leave_one_out(data, "device"):
+        tested = data.of_people(fold.test).table["device"].mode()[0]
+        assert tested not in set(data.of_people(fold.train).table["device"])

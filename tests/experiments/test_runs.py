@@ -1,5 +1,8 @@
 import io
+import json
+import shlex
 
+import pandas as pd
 import pytest
 import soundfile
 from django.core.files import File
@@ -7,20 +10,28 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from analysis.errors import Refused
+from analysis.evaluation.engine import Experiment
+from analysis.notebook import experiment
 from studies.access.models import Study
+from studies.demo import voices
 from studies.experiments import running
-from studies.experiments.models import Run
+from studies.experiments.models import Partition, Run
+from studies.experiments.partitions import draw
+from studies.experiments.tables import recordings_table
 from studies.jobs.models import Job
 from studies.participants.models import Visit
 from studies.recordings.extraction import open_audio
 from studies.recordings.intake import add_recording
 from studies.recordings.models import Recording
+from tests.factories import make_recording, make_visit, speech_wav
 
 
 @pytest.fixture
 def finished(voiced_study, drain):
     def finish(**options):
-        run = running.start(Run(study=voiced_study, system="landmark-ngrams", repeats=1, **options))
+        run = running.start(
+            Run(study=voiced_study, **{"system": "landmark-ngrams", "repeats": 1} | options)
+        )
         drain()
         return Run.objects.get(pk=run.pk)
 
@@ -50,8 +61,8 @@ def test_what_is_left_out_is_accounted_for(finished):
     assert sorted((row["participant"][-1], row["reason"][:14]) for row in result["exclusions"]) == [
         ("1", "the same audio"),
         ("2", "the same audio"),
-        ("3", "its visit has "),
-        ("3", "its visit has "),
+        ("3", "the label rule"),
+        ("3", "the label rule"),
     ]
     assert result["counts"]["recordings"] == Recording.objects.count() - 4
 
@@ -62,13 +73,13 @@ def test_a_run_that_cannot_work_is_refused_before_any_is_done(finished, voiced_s
     Visit.objects.update(scores={"phq9": 3})
     with pytest.raises(Refused, match="24 with PHQ-9 < 10 and 0 with PHQ-9 ≥ 10"):
         finished()
-    with pytest.raises(Refused, match="None of the study's 0 recordings"):
+    with pytest.raises(Refused, match="has no recordings yet"):
         running.start(Run(study=Study.objects.create(slug="empty"), system="landmark-ngrams"))
     assert not (Run.objects.exists() or Job.objects.exists())
 
 
 def test_a_crash_in_a_fold_ends_the_run_with_a_reason(finished, monkeypatch):
-    monkeypatch.setattr(running, "run_fold", lambda *args: 1 / 0)
+    monkeypatch.setattr(Experiment, "piece", lambda *args: 1 / 0)
     run = finished()
     assert run.status == Run.Status.FAILED
     assert "ZeroDivisionError" in run.error
@@ -88,6 +99,76 @@ def test_staff_of_another_study_reach_nothing(finished, client, django_user_mode
     client.force_login(outsider)
     for page in ("change/", "progress/", "files/result.json"):
         assert client.get(f"/staff/experiments/run/{run.pk}/{page}").status_code == 404
-    form = {"study": run.study_id, "system": run.system, "split": "cv", "seed": 0}
-    client.post(reverse("admin:experiments_run_add"), form)
-    assert Run.objects.count() == 1
+    assert client.get(reverse("admin:experiments_leaderboard", args=["voices"])).status_code == 404
+    assert client.post(reverse("admin:experiments_run_add") + "?study=voices").status_code == 404
+
+
+def test_the_notebook_gives_the_platforms_predictions(finished, voiced_study):
+    table = recordings_table(voiced_study).rename(columns={"score:phq9": "phq9"})
+    table["path"] = [Recording.objects.get(pk=pk).audio.path for pk in table["recording_id"]]
+    theirs = experiment(
+        table[["path", "participant", "task", "sex", "phq9"]], "landmark-ngrams", repeats=1
+    )
+    assert theirs.predictions["score"].tolist() == running.predictions(finished())["score"].tolist()
+
+
+def test_the_command_in_a_report_gives_that_report_again(finished, tmp_path, monkeypatch):
+    run = finished(options={"n": "1"}, where=["task=rainbow", "age>=19"], label="phq9>=8", seed=3)
+    monkeypatch.chdir(tmp_path)
+    call_command(*shlex.split(run.result["command"])[1:])
+    assert json.loads((tmp_path / "report/result.json").read_text()) == run.result
+
+
+def test_people_who_join_later_move_nobody_across_a_frozen_partition(finished, voiced_study):
+    draw(Partition(study=voiced_study, name="mine", scheme="holdout"))
+    before = finished(split="mine")
+    make_recording(make_visit(voiced_study, "a newcomer", scores={"phq9": 20}))
+    after = finished(split="mine")
+    assert running.predictions(after).equals(running.predictions(before))
+    assert [row["participant"] for row in after.result["exclusions"]] == ["a newcomer"]
+    assert (before.result["looks"], after.result["looks"]) == (1, 2)
+    assert Partition.objects.get().frozen_at
+
+
+def test_fusing_finished_runs_equals_running_their_fusion(finished, voiced_study, drain):
+    parts = [finished(), finished(system="landmark-durations")]
+    fused = running.start_fusion(Run(study=voiced_study, options={"weights": "tuned"}), parts)
+    drain()
+    fused = Run.objects.get(pk=fused.pk)
+    direct = finished(system="landmark-fusion", options={"weights": "tuned"})
+    assert running.predictions(fused)["score"].tolist() == pytest.approx(
+        running.predictions(direct)["score"].tolist()
+    )
+    assert list(fused.result["parts"]) == [str(part) for part in parts]
+    with pytest.raises(Refused, match="different folds"):
+        running.start_fusion(Run(study=voiced_study), [parts[0], finished(seed=1)])
+
+
+def test_long_recordings_give_a_curve_of_accuracy_against_length(db, monkeypatch, drain):
+    monkeypatch.setattr(voices, "PEOPLE", 24)
+    monkeypatch.setattr(voices, "TASKS_S", {"talk": 25})
+    voices.populate(study := Study.objects.create(slug="long"))
+    running.start(Run(study=study, system="landmark-ngrams", repeats=1))
+    drain()
+    first = running.outcomes(Run.objects.get())[0]
+    assert list(first.lengths) == ["10", "20"]
+    assert first.lengths["10"] != first.lengths["20"] != first.scores
+
+
+def test_a_seed_gives_one_result_whatever_the_database_and_the_workers(pataka, tmp_path):
+    """The notebook uses no database and one process. CI runs this on both stacks."""
+    rows = [
+        {"path": f"{n}.wav", "participant": f"{'aB'[n % 2]}{n}", "label": n % 3 % 2}
+        for n in range(21)
+    ]
+    for seed, row in enumerate(rows):
+        (tmp_path / row["path"]).write_bytes(speech_wav(seed))
+    pd.DataFrame(rows).to_csv(tmp_path / "m.csv", index=False)
+    pataka("import_corpus", "m.csv", "--study", "s", check=True)
+    asked = ("--system", "landmark-fusion", "--repeats", 1, "--seed", 7, "--out", "out")
+    pataka("experiment", "--study", "s", *asked, check=True)
+    table = pd.DataFrame(rows).sort_values("participant")
+    alone = experiment(table, "landmark-fusion", folder=tmp_path, repeats=1, seed=7).predictions
+    assert pd.read_csv(tmp_path / "out/predictions.csv")["score"].tolist() == pytest.approx(
+        alone["score"].tolist()
+    )

@@ -86,6 +86,13 @@ def forest(estimates: dict[str, dict[str, Any]], title: str, null: float | None 
     return plot([trace], axis(title), rows, shapes=shapes, height=80 + 32 * len(estimates))
 
 
+def line(
+    xs: Sequence[Any], estimates: Sequence[dict[str, Any]], x: Plot, y: Plot, **layout: Any
+) -> Plot:
+    trace = points(estimates, "y") | {"x": list(xs), "mode": "lines+markers"}
+    return plot([trace], x, y, **layout)
+
+
 def bars(values: dict[str, float], title: str) -> Plot:
     trace = {
         "type": "bar", "orientation": "h",

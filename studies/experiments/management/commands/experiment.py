@@ -5,12 +5,10 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from analysis.errors import Refused
-from analysis.systems import DEFAULT_SYSTEM, SYSTEMS
-from studies.access.models import Study, study_named
-from studies.experiments.forms import RunForm
-from studies.experiments.jobs import stop
-from studies.experiments.models import Run
-from studies.jobs.queue import work_off
+from studies.access.models import study_named
+from studies.experiments.cohorts import add_cohort_arguments
+from studies.experiments.forms import RunForm, add_system_arguments
+from studies.experiments.waiting import write_report
 
 
 class Command(BaseCommand):
@@ -18,30 +16,25 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--study", required=True, metavar="SLUG")
-        parser.add_argument("--system", default=DEFAULT_SYSTEM, metavar="NAME")
-        parser.add_argument("--split", default="cv", metavar="cv|given")
+        add_system_arguments(parser)
+        add_cohort_arguments(parser)
+        splits = "cv (default), holdout, speaker, site, device, given, or a partition's name"
+        parser.add_argument("--split", default="cv", help=splits)
         parser.add_argument("--repeats", type=int, metavar="N")
         parser.add_argument("--seed", type=int, default=0, metavar="N")
+        parser.add_argument("--shuffles", type=int, metavar="N", help="for a permutation test")
+        optimism = "also show what choosing on the test set would have claimed"
+        parser.add_argument("--optimism", action="store_true", help=optimism)
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
 
     def handle(self, *args: Any, out: Path, **options: Any) -> None:
-        from analysis.evaluation.report import folder
-        from studies.experiments.running import predictions, start
+        from studies.experiments.running import start
 
-        SYSTEMS.named(options["system"])
-        options["study"] = study_named(options["study"])
-        form = RunForm(options, studies=Study.objects.all())
+        form = RunForm(study_named(options["study"]), options)
         if not form.is_valid():
             raise Refused(" ".join(f"--{name}: {why[0]}" for name, why in form.errors.items()))
+        run = form.instance
+        run.system, run.options = options["system"], dict(options["option"])
+        run.label, run.where = options["label"], options["where"]
         out.mkdir(parents=True, exist_ok=True)
-        run = start(form.instance, send=False)
-        try:
-            work_off(run.group, label=run.system)
-        finally:
-            stop(run.pk, Run.Status.CANCELLED)
-        run.refresh_from_db()
-        if run.status != Run.Status.DONE:
-            raise Refused(run.error or "The experiment was cancelled.")
-        folder.write(out, run.result, predictions(run))
-        lines = [run.result["headline"], *(f["message"] for f in run.result["findings"])]
-        self.stdout.write("\n".join([*lines, f"Report: {out / 'report.html'}"]))
+        self.stdout.write(write_report(start(run, send=False), out))

@@ -1,21 +1,11 @@
-"""A run's jobs. The science is imported inside them, as every command loads this file."""
-
 from typing import Any
 
-from django.utils import timezone
-
 from studies.experiments.models import Run
-from studies.jobs.queue import cancel, job
-
-
-def stop(run_id: int, status: str, error: str = "") -> None:
-    running = Run.objects.filter(pk=run_id, status=Run.Status.RUNNING)
-    if running.update(status=status, error=error, ended_at=timezone.now()):
-        cancel(Run(pk=run_id).group)
+from studies.jobs.queue import job
 
 
 def fail(run_id: int, *rest: Any) -> None:
-    stop(run_id, Run.Status.FAILED, error=rest[-1])
+    Run(pk=run_id).end(Run.Status.FAILED, error=rest[-1])
 
 
 def _stage(name: str, run_id: int, *args: Any) -> None:
@@ -31,8 +21,13 @@ def plan(run_id: int) -> None:
 
 
 @job(queue="heavy", on_failure=fail)
-def train_fold(run_id: int, index: int) -> None:
-    _stage("train_fold", run_id, index)
+def divide(run_id: int, count: int) -> None:
+    _stage("divide", run_id, count)
+
+
+@job(queue="heavy", on_failure=fail)
+def work_out(run_id: int, index: int) -> None:
+    _stage("work_out", run_id, index)
 
 
 @job(queue="heavy", on_failure=fail)

@@ -1,0 +1,1 @@
+"""Which features go with the label, tested on one summary per participant."""

@@ -1,0 +1,3 @@
+from studies.experiments.admin import partitions, runs
+
+__all__ = ["partitions", "runs"]

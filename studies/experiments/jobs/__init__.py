@@ -1,0 +1,5 @@
+"""The science is imported inside each job, as every command loads these files."""
+
+from studies.experiments.jobs import runs
+
+__all__ = ["runs"]

@@ -1,0 +1,79 @@
+"""What every piece of analysis that runs in the background has."""
+
+import json
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from studies.access.models import Study
+from studies.jobs.queue import cancel
+
+
+class Document(models.TextField):
+    """JSON kept as text. PostgreSQL's own type reorders keys and cannot hold NaN."""
+
+    def from_db_value(self, value: str | None, *context: Any) -> Any:
+        return None if value is None else json.loads(value)
+
+    def get_prep_value(self, value: Any) -> str | None:
+        return None if value is None else json.dumps(value, separators=(",", ":"))
+
+    def to_python(self, value: Any) -> Any:
+        return json.loads(value) if isinstance(value, str) else value
+
+    def value_to_string(self, obj: models.Model) -> str:
+        return json.dumps(self.value_from_object(obj))
+
+
+class Analysis(models.Model):
+    """Something made from a study's cohort under a label rule."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="%(class)ss")
+    label = models.CharField("label rule", max_length=200, blank=True)
+    where = models.JSONField("cohort", default=list, blank=True)
+    seed = models.PositiveIntegerField(default=0)
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    created_at = models.DateTimeField("made", auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+    def get_absolute_url(self) -> str:
+        return reverse(f"admin:experiments_{self._meta.model_name}_change", args=[self.pk])
+
+
+class Work(Analysis):
+    """An analysis that a group of jobs carries out."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    error = models.TextField(blank=True)
+    result: Any = Document(null=True, editable=False)
+    summary = models.CharField("result", max_length=200, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def group(self) -> str:
+        """Its jobs' group."""
+        return f"{self._meta.model_name}:{self.pk}"
+
+    def end(self, status: str, **fields: Any) -> bool:
+        """End it if it is still running. Unless it is done, its other jobs are cancelled."""
+        running = type(self)._default_manager.filter(pk=self.pk, status=self.Status.RUNNING)
+        ended = running.update(status=status, ended_at=timezone.now(), **fields)
+        if ended and status != self.Status.DONE:
+            cancel(self.group)
+        return bool(ended)

@@ -1,0 +1,90 @@
+"""Keeping the active model's scores up to date with a study's recordings."""
+
+import pandas as pd
+from django.db.models import Case, Exists, F, OuterRef, QuerySet, Sum, When
+
+from analysis.errors import Refused
+from analysis.evaluation.cohorts import select
+from analysis.evaluation.dataset import Dataset
+from analysis.evaluation.labels import IMPORTED
+from analysis.features.inputs import sets_for
+from analysis.systems.stored import check_stamps
+from studies.experiments.jobs import trained as jobs
+from studies.experiments.models.trained import TrainedModel, VisitScore
+from studies.experiments.retraining import load
+from studies.experiments.tables import analysable, measured_table, with_inputs
+from studies.jobs.queue import enqueue_many
+from studies.recordings.extraction import lacking
+from studies.recordings.jobs import analyse
+from studies.recordings.models import Recording
+
+VISITS_AT_ONCE = 500
+# Summed over a visit, this moves when a recording arrives, is analysed, fails or is excluded.
+BASIS = Sum(
+    Case(
+        When(excluded="", status=Recording.Status.READY, then=F("pk") * 2),
+        When(excluded="", status=Recording.Status.PENDING, then=F("pk")),
+    ),
+    default=0,
+)
+
+
+def stale(model: TrainedModel, recordings: QuerySet[Recording] | None = None) -> dict[int, int]:
+    """The visits that this model has yet to score as they now are, each with its basis."""
+    recordings = analysable(model.study) if recordings is None else recordings
+    scored = model.scores.filter(visit=OuterRef("visit")).values("basis")
+    visits = recordings.values("visit").annotate(basis=BASIS)
+    unscored = visits.filter(~Exists(scored)).values_list("visit", "basis")
+    changed = visits.filter(Exists(scored)).exclude(basis=scored).values_list("visit", "basis")
+    return dict([*unscored, *changed])
+
+
+def prepare(model: TrainedModel) -> None:
+    """Queue the extraction that stale visits lack, and then their scoring."""
+    check_stamps(model.result["stamps"])
+    sets, recordings = sets_for(model.result["stamps"]), analysable(model.study)
+    if newest := recordings.order_by("pk").values_list("pk", flat=True).last():
+        visits, visit_of = stale(model), dict(recordings.values_list("pk", "visit"))
+        missing = [(pk, sets) for pk in lacking(recordings, sets) if visit_of.get(pk) in visits]
+        then = (jobs.score, [model.pk, newest])
+        enqueue_many(analyse, missing, group=jobs.scoring_group(model), then=then, queue="heavy")
+
+
+def score(model: TrainedModel, newest: int) -> None:
+    """A recording that arrived after `newest` may be unextracted, so its visit stays stale."""
+    if not (visits := stale(model, analysable(model.study).filter(pk__lte=newest))):
+        return
+    trained = load(model)
+    needs, classes = trained.system.needs, tuple(trained.card["classes"])
+    table = measured_table(model.study, needs)
+    table = table[table["visit_id"].isin(visits)]
+    reasons = dict(table.loc[table["reason"] != "", ["visit_id", "reason"]].to_numpy())
+    rows = {
+        visit: VisitScore(
+            visit_id=visit,
+            model=model,
+            basis=basis,
+            reason=reasons.get(visit, "no recording is in the model's cohort"),
+        )
+        for visit, basis in visits.items()
+    }
+    table = _in_cohort(model, table)
+    for _, part in table.groupby(pd.factorize(table["visit_id"])[0] // VISITS_AT_ONCE):
+        data = with_inputs(Dataset.of(part, {}, classes=classes).unlabelled(), needs)
+        for visit, said in zip(data.visits.index, trained.predictions(data), strict=True):
+            row = rows[visit]
+            row.score, predicted, row.probability = said
+            row.predicted = classes[int(predicted)] if classes else f"{predicted:.1f}"
+            row.reason = ""
+    fields = ["model", "basis", "score", "predicted", "probability", "reason", "scored_at"]
+    VisitScore.objects.bulk_create(
+        rows.values(), update_conflicts=True, unique_fields=["visit"], update_fields=fields
+    )
+
+
+def _in_cohort(model: TrainedModel, table: pd.DataFrame) -> pd.DataFrame:
+    """The recordings of the kind that it trained on, whether or not they have a label yet."""
+    try:
+        return select(table.assign(label=0), label=IMPORTED, where=model.where).data.table
+    except Refused:  # there are none
+        return table[:0]
