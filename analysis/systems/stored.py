@@ -6,7 +6,6 @@ import json
 import pkgutil
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -36,7 +35,7 @@ TRUSTED = {
     "xgboost.sklearn.XGBRegressor",
 }
 DAMAGE = (
-    *(BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
     *(AttributeError, ImportError, LookupError, TypeError, ValueError),
 )
 
@@ -59,7 +58,7 @@ class Model:
         return file.getvalue()
 
     @classmethod
-    def load(cls, file: Path | BinaryIO) -> Self:
+    def load(cls, file: BinaryIO) -> Self:
         """Refuses a file that this installation could not score with exactly as it was trained."""
         try:
             with ZipFile(file) as archive:

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from analysis.audio import decode
+from analysis.errors import Refused
 from analysis.features import EXTRACTORS, extractor
+from analysis.features.inputs import column, compute
 from analysis.landmarks import DEFAULT_DETECTOR, DETECTORS, RATE, detect
 from analysis.spreadsheet import write_csv
 from pataka.audio_files import AudioFiles
@@ -91,7 +93,8 @@ def _score(files: AudioFiles, args: argparse.Namespace) -> None:
     from analysis.evaluation.dataset import Dataset
     from analysis.systems.stored import Model
 
-    model = Model.load(args.model)
+    with args.model.open("rb") as stored:
+        model = Model.load(stored)
     needs, classes = model.system.needs, tuple(model.card["classes"])
     known = {"participant": "", "sex": args.sex, "task": _task(args.task, model.card["tasks"])}
 

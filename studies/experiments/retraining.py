@@ -7,13 +7,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import Max
 
 from analysis.errors import Refused
-from analysis.evaluation import reserve
 from analysis.evaluation.cohorts import Cohort, select
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.findings import interval_text
 from analysis.evaluation.results import About
 from analysis.evaluation.splits import Fold
-from analysis.systems import SYSTEMS
+from analysis.systems import SYSTEMS, reserve
 from analysis.systems.stored import Model, check_stamps
 from studies.access.models import Study
 from studies.experiments.jobs import trained as jobs

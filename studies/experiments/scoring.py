@@ -1,7 +1,7 @@
 """Keeping the active model's scores up to date with a study's recordings."""
 
 import pandas as pd
-from django.db.models import Case, Exists, F, OuterRef, QuerySet, Sum, When
+from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, QuerySet, Sum, When
 
 from analysis.errors import Refused
 from analysis.evaluation.cohorts import select
@@ -24,6 +24,7 @@ BASIS = Sum(
     Case(
         When(excluded="", status=Recording.Status.READY, then=F("pk") * 2),
         When(excluded="", status=Recording.Status.PENDING, then=F("pk")),
+        output_field=BigIntegerField(),
     ),
     default=0,
 )

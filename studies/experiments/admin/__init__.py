@@ -1,3 +1,3 @@
-from studies.experiments.admin import partitions, runs
+from studies.experiments.admin import partitions, runs, significance, trained
 
-__all__ = ["partitions", "runs"]
+__all__ = ["partitions", "runs", "significance", "trained"]

@@ -67,7 +67,7 @@ class TrainedModelAdmin(WorkAdmin):
 
     def stage(self, row: TrainedModel) -> tuple[str, int, int]:
         _, done, total = super().stage(row)
-        return ("Measuring recordings", done, total - 1) if done < total - 1 else ("Training", 0, 0)
+        return "Measuring recordings" if done < total - 1 else "Training, steps done", done, total
 
     def show_result(self, request: HttpRequest, row: TrainedModel) -> HttpResponse:
         from analysis.evaluation.report import card, page

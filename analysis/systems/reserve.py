@@ -1,0 +1,88 @@
+"""Training a model to keep, and judging it on the reserve: people whom no version trains on."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn import clone
+
+from analysis.errors import Refused
+from analysis.evaluation import comparisons, results, splits
+from analysis.evaluation.bootstrap import estimates
+from analysis.evaluation.dataset import Dataset
+from analysis.evaluation.folds import run_fold, sides
+from analysis.evaluation.splits import Fold
+from analysis.evaluation.system import System
+from analysis.systems.stored import Model, stamp
+
+SHARE = 0.2
+
+
+def divide(data: Dataset, reserved: Mapping[str, bool]) -> Fold:
+    """Training and reserve. People in `reserved` keep their side, and newcomers are dealt one.
+
+    Each class, or quarter of a severity, stays as near to a fifth in reserve as newcomers allow.
+    """
+    labels = data.visits.groupby("participant")["label"].mean()
+    strata = labels.round() if data.classes else np.ceil(labels.rank(pct=True) * 4)
+    side = {person: reserved[person] for person in strata.index if person in reserved}
+    seen = Counter(strata[person] for person in side)
+    kept = Counter(strata[person] for person in side if side[person])
+    for person in splits.lined_up(data, [data.seed, len(side)]):
+        if person not in side:
+            stratum = strata[person]
+            seen[stratum] += 1
+            side[person] = kept[stratum] < round(seen[stratum] * SHARE)
+            kept[stratum] += side[person]
+    train, test = (tuple(sorted(p for p in side if side[p] == held)) for held in (False, True))
+    fold = Fold(0, 0, train, test)
+    try:
+        splits.check(data, [fold])
+    except Refused as reason:
+        counted = f"Of {len(side)} participants, {len(test)} are kept in reserve as the test set."
+        raise Refused(f"{counted} {reason}") from reason
+    return fold
+
+
+def train(
+    system: System, data: Dataset, fold: Fold, about: results.About, rival: Model | None = None
+) -> Model:
+    """Fit on the fold's training side. The card has that very model's figures on the reserve.
+
+    With a `rival`, which must not have trained on the reserve either, it has their difference.
+    """
+    training, reserve = sides(data, fold)
+    fitted = clone(system).fit(training)
+    outcome = run_fold(_Fitted(fitted), data, fold)  # type: ignore[arg-type]
+    card = results.summarise(data, [outcome], about) | {
+        "exclusions": Counter(row["reason"] for row in about.exclusions).most_common(),
+        "balance": splits.balance(data, [fold]),
+        "trained_on": {"participants": len(fold.train), "visits": len(training.visits)},
+        "tasks": sorted(set(training.table["task"])),
+        "stamps": {need: stamp(need) for need in system.needs},
+        "rival": None,
+    }
+    if rival:
+        held, theirs = results.held_out(data, [outcome]), rival.system.decision_function(reserve)
+        name = rival.card["system"]
+        card["rival"] = {
+            "name": name,
+            "metrics": estimates(held.measure(theirs)),
+            "comparisons": comparisons.paired(held, np.array(outcome.scores), {name: theirs}),
+        }
+    return Model(fitted, card)
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """Hands `run_fold` a system that is already fitted, so that it is not trained twice."""
+
+    system: System
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def fit(self, data: Any) -> System:
+        return self.system
