@@ -109,11 +109,12 @@ def _distribution(family: Row, row: Row) -> Figure:
     y = plots.axis("Percentile within task" if family["percentiles"] else "Participant's value")
     if family["classes"]:
         x = plots.axis(type="category")
+        pairs = list(zip(points["values"], points["labels"], strict=True))
         traces = [
             {
                 "type": "box", "name": plots.label(name), "boxpoints": "all", "pointpos": 0,
                 "jitter": 0.5, "marker": {"size": 5, "opacity": 0.6},
-                "y": [v for v, at in zip(points["values"], points["labels"], strict=True) if at == k],
+                "y": [value for value, label in pairs if label == k],
             }
             for k, name in enumerate(family["classes"])
         ]  # fmt: skip

@@ -172,6 +172,6 @@ def _family(group: str, design: Design, each: Summaries, table: pd.DataFrame) ->
 
 
 def _distribution(values: pd.Series) -> dict[str, list[float]]:
-    """In order of value, so that no participant can be followed from one feature to the next."""
+    """The points to plot, without the codes or the order of their participants."""
     table = values.rename("value").reset_index().sort_values(["label", "value"])
     return {"labels": table["label"].tolist(), "values": table["value"].tolist()}

@@ -1,6 +1,7 @@
 """Rank tests of many features at once. Values are people x features, with NaN where missing.
 
-Each gives the p of scipy's default method, and an effect with its 95% interval.
+Each gives the p of scipy's default method, and an effect with its 95% interval. Near an effect of 1
+a small sample understates its variance, so that is never taken as less than the null's share.
 """
 
 from functools import lru_cache
@@ -33,6 +34,7 @@ def mann_whitney(values: Floats, labels: Floats) -> Tested:
     for k in np.flatnonzero(np.minimum(n1, n0) <= 8):
         p[k] = stats.mannwhitneyu(upper[:, k], lower[:, k], nan_policy="omit").pvalue
     variance = _variance(above) / n1 + _variance(below) / n0
+    variance = np.maximum(variance, (1 - delta**2) * (2 * spread / (n1 * n0)) ** 2)
     return Tested(delta, *_cliff(delta, variance, np.minimum(n1, n0)), p)
 
 
@@ -61,7 +63,9 @@ def wilcoxon(differences: Floats) -> Tested:
         p[k] = min(1, 2 * _signed_rank_cdf(tuple(doubled))[smaller])
     # The effect is a U-statistic: the mean sign of the sum of two people's changes.
     outweighed = _ranks(np.vstack([changes, -changes]))[: len(changes)] - _ranks(changes)
-    effect, variance = signed / (n * (n + 1) / 2), 4 * _variance(2 * outweighed / n) / n
+    total = n * (n + 1) / 2
+    effect, variance = signed / total, 4 * _variance(2 * outweighed / n) / n
+    variance = np.maximum(variance, (1 - effect**2) * squares / total**2)
     return Tested(effect, *_cliff(effect, variance, n), p)
 
 
