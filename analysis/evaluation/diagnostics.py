@@ -13,6 +13,7 @@ from analysis.models.decision import decide, memberships
 PREVALENCES = (0.05, 0.10, 0.20)
 AGES = {"under 30": 0, "30 to 49": 30, "50 and over": 50}
 MOST_LEVELS, CALIBRATION_BINS = 12, 5
+FEWEST_TO_MEASURE = 5  # in each class. With fewer, a bootstrap can claim certainty.
 
 
 def confusion(held: HeldOut, scores: Floats) -> list[list[float]]:
@@ -76,8 +77,9 @@ def subgroups(data: Dataset, held: HeldOut, scores: Floats) -> list[dict[str, An
         for level, visits in largest.items():
             own = held.table.index.isin(visits)
             if own.any() and not own.all():
-                measured = held.measure(np.where(own[:, None], scores, np.nan))
-                rows.append(
-                    {"by": by, "level": level, **held.count(own), "metrics": estimates(measured)}
-                )
+                count = held.count(own)
+                draws = held.measure(np.where(own[:, None], scores, np.nan))
+                if min(count["by_class"] or [count["participants"]]) < FEWEST_TO_MEASURE:
+                    draws = {name: each * np.nan for name, each in draws.items()}
+                rows.append({"by": by, "level": level, **count, "metrics": estimates(draws)})
     return rows

@@ -96,8 +96,8 @@ class RunForm(forms.ModelForm):
             "optimism": "Also show what choosing on the test set would have claimed.",
         }
 
-    def __init__(self, study: Study, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, instance=Run(study=study), **kwargs)
+    def __init__(self, study: Study, data: Any = None, **kwargs: Any) -> None:
+        super().__init__(data, instance=Run(study=study), **kwargs)
         names = study.partitions.order_by("-pk").values_list("name", flat=True)
         self.splits = [*Partition.Scheme.choices, *((name, f"Partition: {name}") for name in names)]
         split: Any = self.fields["split"]

@@ -103,7 +103,7 @@ def report(run: Run) -> None:
 
 def outcomes(run: Run) -> list[Outcome]:
     pieces = run.pieces.filter(index__lt=run.piece_count - run.shuffles).order_by("index")
-    return [Outcome(**value) for value in pieces.values_list("value", flat=True)]
+    return [Outcome(**piece.value) for piece in pieces]
 
 
 def predictions(run: Run) -> pd.DataFrame:

@@ -140,7 +140,7 @@ def _subgroups(result: Result) -> list[Block]:
         *result["classes"],
         *(METRIC_NAMES[key] for key in shown),
     ]
-    note = "A task's row is for the visits that include it. Small groups give very rough figures."
+    note = "A task's row is for the visits that include it. Under five in a class give no figure."
     return [Table("Performance by subgroup", columns, rows, note)] if rows else []
 
 

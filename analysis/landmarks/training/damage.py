@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import av
 import numpy as np
@@ -125,7 +126,7 @@ def coded(sound: np.ndarray, rng: Generator) -> np.ndarray:
     frame = av.AudioFrame.from_ndarray(0.5 * sound[None].astype(np.float32), "flt", "mono")
     frame.sample_rate, frame.pts, file = RATE, 0, io.BytesIO()
     with av.open(file, "w", format=container) as output:
-        stream = output.add_stream(
+        stream: Any = output.add_stream(
             codec, rate=RATE, layout="mono", bit_rate=int(rng.uniform(*kbits)) * 1000
         )
         output.mux([*stream.encode(frame), *stream.encode(None)])

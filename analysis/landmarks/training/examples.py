@@ -28,7 +28,8 @@ def one_pass(utterances: Sequence[Utterance], seed: Sequence[int]) -> np.ndarray
     """A column for each step of every utterance: the inputs, then the targets, then the weights."""
     rng, voices, parts = np.random.default_rng(seed), [samples for samples, _ in utterances], []
     for index in rng.permutation(len(utterances)):
-        samples, phones = _in_another_voice(*utterances[index], rng)
+        samples, phones = utterances[index]
+        samples, phones = _in_another_voice(samples, phones, rng)
         if rng.random() < HELD_SHARE:
             samples, phones = _held_vowel(samples, phones, rng)
         if rng.random() < PAUSED_SHARE:
@@ -74,5 +75,5 @@ def _held_vowel(samples: Samples, phones: list[Phone], rng: Generator) -> Uttera
     held *= 10 ** (-rng.uniform(0, 1.5) * np.linspace(0, 1, length) ** 2)  # as breath runs out
     sound = np.pad(held, pause) + rng.normal(0, 1e-3 * held.std(), length + 2 * pause)
     edges_s = np.cumsum([0, pause, length, pause]) / RATE
-    timed = [Phone(*edges_s[n : n + 2], each) for n, each in enumerate(("SIL", name, "SIL"))]
+    timed = [Phone(edges_s[n], edges_s[n + 1], each) for n, each in enumerate(("SIL", name, "SIL"))]
     return sound.astype(np.float32), timed
