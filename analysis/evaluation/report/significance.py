@@ -93,8 +93,8 @@ def _overall(result: Result, family: Row) -> list[Block]:
     strongest = {row["feature"]: effect(row) for row in rows[:MOST_EFFECTS]}
     chosen = "Being the best of many, these look larger than they are. Intervals are uncorrected."
     return [
-        _table(f"{family['test']} tests", columns, rows, note),
         Figure("Effects with the smallest p", plots.forest(strongest, measure, 0), chosen),
+        _table(f"{family['test']} tests", columns, rows, note),
         *(_distribution(family, row) for row in rows if row["feature"] in family["distributions"]),
     ]
 

@@ -102,9 +102,8 @@ def _cliff(effect: Floats, variance: Floats, people: Floats) -> tuple[Floats, Fl
     """
     room = (1 - effect**2).clip(min=0)
     size = np.divide(room, variance, out=people.astype(float), where=variance > 1e-12)
-    z = stats.t.ppf(0.975, 2 * people - 2)
-    reach = z * np.sqrt(room * size + z**2)
-    low, high = ((effect * size + side * reach) / (size + z**2) for side in (-1, 1))
+    reach = Z * np.sqrt(room * size + Z**2)
+    low, high = ((effect * size + side * reach) / (size + Z**2) for side in (-1, 1))
     return low.clip(-1, effect), high.clip(effect, 1)
 
 
