@@ -14,7 +14,7 @@ from analysis.models.decision import decide, memberships
 RESAMPLES = 2000
 # In cross-validation a participant also shapes the models that score the others, which resampling
 # fixed scores cannot see. On noise that doubles the variance, and a plain 95% interval covers 0.5
-# only 78% of the time. `python -m benchmarks.coverage` measures it.
+# only 85% of the time. `python -m benchmarks.coverage` measures it.
 CROSS_VALIDATION_WIDENING = 1.5
 RANGES = {"mae": (0, np.inf), "rmse": (0, np.inf), "concordance": (-1, 1)}  # the rest: 0 to 1
 Estimate = dict[str, float | None]
