@@ -97,14 +97,14 @@ class Sequences:
         """Start, bigram id and seconds of neighbours, or of closest onset-offset pairs (eq. 12)."""
         if interval == "bigram":
             starts, ids = self.ngrams(2)
-            return starts, ids, self.times_s[starts + 1] - self.times_s[starts]
+            return starts, ids, self._between(starts, starts + 1)
         by_kind = np.argsort((self.codes // 2).astype(np.uint8), kind="stable")
         first, second = by_kind[:-1], by_kind[1:]
         paired = (self.codes[first] % 2 == 0) & (self.codes[second] == self.codes[first] + 1)
         paired &= self.owners[first] == self.owners[second]
         first, second = first[paired], second[paired]
         ids = self.codes[first] * BASE + self.codes[second]
-        return first, ids, self.times_s[second] - self.times_s[first]
+        return first, ids, self._between(first, second)
 
     def durations(self, interval: Interval, wanted: Ids) -> NDArray[np.float64]:
         """Recordings x wanted intervals x functionals, NaN where one never occurs (eq. 13)."""
@@ -112,6 +112,10 @@ class Sequences:
         cells, kept = self._cells(starts, ids, wanted, 2)
         table = functionals.by_group(seconds[kept], cells, len(self) * len(wanted))
         return table.reshape(len(self), len(wanted), len(functionals.FUNCTIONALS))
+
+    def _between(self, first: Ids, second: Ids) -> NDArray[np.float64]:
+        """Rounded, so that equal durations tie in a rank test."""
+        return (self.times_s[second] - self.times_s[first]).round(6)
 
     def _cells(self, starts: Ids, ids: Ids, wanted: Ids, n: int) -> tuple[Ids, NDArray[np.bool_]]:
         """Each wanted pattern's place in a flat table of recordings x patterns."""
