@@ -1,7 +1,7 @@
 """Keeping the active model's scores up to date with a study's recordings."""
 
 import pandas as pd
-from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, QuerySet, Sum, When
+from django.db.models import BigIntegerField, Case, F, Max, Q, QuerySet, Sum, When
 
 from analysis.errors import Refused
 from analysis.evaluation.cohorts import select
@@ -33,11 +33,9 @@ BASIS = Sum(
 def stale(model: TrainedModel, recordings: QuerySet[Recording] | None = None) -> dict[int, int]:
     """The visits that this model has yet to score as they now are, each with its basis."""
     recordings = analysable(model.study) if recordings is None else recordings
-    scored = model.scores.filter(visit=OuterRef("visit")).values("basis")
-    visits = recordings.values("visit").annotate(basis=BASIS)
-    unscored = visits.filter(~Exists(scored)).values_list("visit", "basis")
-    changed = visits.filter(Exists(scored)).exclude(basis=scored).values_list("visit", "basis")
-    return dict([*unscored, *changed])
+    scored = Max("visit__model_score__basis", filter=Q(visit__model_score__model=model), default=-1)
+    visits = recordings.values("visit").annotate(basis=BASIS, scored=scored)
+    return dict(visits.exclude(basis=F("scored")).values_list("visit", "basis"))
 
 
 def prepare(model: TrainedModel) -> None:
@@ -85,7 +83,8 @@ def score(model: TrainedModel, newest: int) -> None:
 
 def _in_cohort(model: TrainedModel, table: pd.DataFrame) -> pd.DataFrame:
     """The recordings of the kind that it trained on, whether or not they have a label yet."""
+    as_one = table.assign(label=0, participant="")  # so that copied audio is scored too
     try:
-        return select(table.assign(label=0), label=IMPORTED, where=model.where).data.table
+        return table.iloc[select(as_one, label=IMPORTED, where=model.where).data.table["row"]]
     except Refused:  # there are none
         return table[:0]

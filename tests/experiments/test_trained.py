@@ -133,6 +133,13 @@ def test_scores_follow_the_recordings(active, voiced_study, admin_client, drain)
     assert visit.participant.code not in admin_client.get(SCORES).text
 
 
+def test_audio_under_two_people_is_scored_for_both(voiced_study, retrain):
+    twin = voiced_study.participants.create(code="twin").visits.create()
+    record(twin, Recording.objects.first())
+    model = retrain(*QUICK, "--label", "phq9>=8", "--promote")
+    assert model.scores.exclude(score=None).count() == 25
+
+
 def test_pilots_and_those_who_withdrew_take_no_part(voiced_study, retrain):
     voiced_study.participants.filter(code="synthetic-01").update(status="withdrawn")
     voiced_study.participants.filter(code="synthetic-02").update(stage="pilot")
