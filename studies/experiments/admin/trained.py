@@ -127,9 +127,9 @@ class VisitScoreAdmin(ReadOnlyStudyAdmin):
             )
         )
 
-    @admin.display(description="Model")
-    def version(self, row: VisitScore) -> str:
-        return str(row.model)
+    @admin.display(description="Model version")
+    def version(self, row: VisitScore) -> int | None:
+        return row.model.version
 
     @admin.display(description="Score", ordering="score")
     def value(self, row: VisitScore) -> str | None:
