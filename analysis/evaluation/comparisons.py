@@ -22,7 +22,7 @@ def paired(held: HeldOut, scores: Floats, rivals: Mapping[str, Floats]) -> list[
             ours = held.merit(held.measure(np.where(missing[:, None], np.nan, scores)))
         gain = ours - held.merit(held.measure(theirs))
         if np.isfinite(gain[0]):
-            gains[name] = gain
+            gains[name] = gain.round(12)
     return [
         {"against": name, "gain": estimate(gain), "p": float(p)}
         for (name, gain), p in zip(gains.items(), holm([*map(_p, gains.values())]), strict=True)

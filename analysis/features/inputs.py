@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.audio import Audio
 from analysis.features import extractor
-from analysis.landmarks import detect
+from analysis.landmarks import DEFAULT_DETECTOR, DETECTORS, detect
 
 MARKS = "marks"
 
@@ -18,6 +18,13 @@ MARKS = "marks"
 def compute(need: str, audio: Audio) -> Any:
     name, seconds = parse(need)
     return detect(audio).until(seconds) if name == MARKS else extractor(need)(audio)
+
+
+def stamp(need: str) -> str:
+    """What computes an input in this installation."""
+    if need == MARKS:
+        return f"{DEFAULT_DETECTOR} {DETECTORS[DEFAULT_DETECTOR].version}"
+    return extractor(need).stamp
 
 
 def parse(need: str) -> tuple[str, float]:

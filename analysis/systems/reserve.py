@@ -15,7 +15,8 @@ from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.folds import run_fold, sides
 from analysis.evaluation.splits import Fold
 from analysis.evaluation.system import System
-from analysis.systems.stored import Model, stamp
+from analysis.features.inputs import stamp
+from analysis.systems.stored import Model
 
 SHARE = 0.2
 

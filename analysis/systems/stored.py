@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from analysis.errors import Refused
-from analysis.features import extractor
-from analysis.features.inputs import MARKS
-from analysis.landmarks import DEFAULT_DETECTOR, DETECTORS
+from analysis.features.inputs import MARKS, stamp
 
 if TYPE_CHECKING:
     from analysis.evaluation.dataset import Dataset
@@ -85,13 +83,6 @@ class Model:
             shares = chances / chances.sum(axis=1, keepdims=True)
             score, chance = shares @ range(classes), shares[range(len(shares)), predicted].tolist()
         return list(zip(score.tolist(), predicted.tolist(), chance, strict=True))
-
-
-def stamp(need: str) -> str:
-    """What computes an input in this installation."""
-    if need == MARKS:
-        return f"{DEFAULT_DETECTOR} {DETECTORS[DEFAULT_DETECTOR].version}"
-    return extractor(need).stamp
 
 
 def check_stamps(stamps: dict[str, str]) -> None:

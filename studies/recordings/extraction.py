@@ -8,18 +8,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from analysis.audio import Audio, decode
 from analysis.features import extractor
-from analysis.landmarks import DEFAULT_DETECTOR, DETECTORS, Landmarks
+from analysis.features.inputs import MARKS, stamp
+from analysis.landmarks import Landmarks
 from studies.recordings.models import FeatureRow, LandmarkRow, Recording
 
 IDS_PER_QUERY = 5000  # SQLite limits a query's parameters
 
 
-def landmark_stamp() -> str:
-    return f"{DEFAULT_DETECTOR} {DETECTORS[DEFAULT_DETECTOR].version}"
-
-
 def current_landmarks() -> QuerySet[LandmarkRow]:
-    return LandmarkRow.objects.filter(stamp=landmark_stamp())
+    return LandmarkRow.objects.filter(stamp=stamp(MARKS))
 
 
 def current_features(name: str) -> QuerySet[FeatureRow]:

@@ -8,13 +8,13 @@ from django.utils import timezone
 
 from analysis.errors import UnusableAudio
 from analysis.features import STANDARD_SETS, extractor
+from analysis.features.inputs import MARKS, stamp
 from analysis.landmarks import DEFAULT_DETECTOR, detect
 from studies.jobs.queue import every, job
 from studies.participants.models import Participant
 from studies.recordings.extraction import (
     current_features,
     current_landmarks,
-    landmark_stamp,
     open_audio,
 )
 from studies.recordings.models import Chunk, FeatureRow, LandmarkRow, Recording
@@ -55,7 +55,7 @@ def analyse(recording_id: int, sets: Sequence[str] = STANDARD_SETS) -> None:
         if not row.update(status=Recording.Status.READY, problem="", duration_s=audio.duration_s):
             return
         if marks is not None:
-            found = {"stamp": landmark_stamp(), "count": len(marks), "data": marks.to_bytes()}
+            found = {"stamp": stamp(MARKS), "count": len(marks), "data": marks.to_bytes()}
             LandmarkRow.objects.update_or_create(recording=recording, defaults=found)
         for name, values in features.items():
             measured = {"stamp": extractor(name).stamp, "values": _as_json(values)}

@@ -4,12 +4,12 @@ import re
 
 from playwright.sync_api import expect
 
+from studies.experiments.jobs.trained import sweep_scores
 from studies.jobs.queue import enqueue
-from studies.jobs.registry import PERIODS_S
 from studies.recordings.jobs import analyse
 from tests.factories import make_member, make_recording, make_visit
 
-SLOW = {"timeout": 120_000}
+SLOW = {"timeout": 90_000}
 
 
 def test_from_a_partition_to_a_scored_new_visit(
@@ -67,10 +67,9 @@ def test_from_a_partition_to_a_scored_new_visit(
     page.get_by_role("button", name="Promote").click(**SLOW)
     recording = make_recording(make_visit(voiced_study, "newcomer"), task="rainbow")
     enqueue(analyse, recording.pk)
-    page.get_by_role("link", name="Scores", exact=True).click()
-    (sweep,) = (f for f in PERIODS_S if f.__module__.startswith("studies.experiments"))
+    page.get_by_role("main").get_by_role("link", name="Scores", exact=True).click()
     for _ in range(120):
-        sweep()  # as the scheduler would
+        sweep_scores()  # as the scheduler would
         page.reload()
         if page.get_by_role("row", name="newcomer").count():
             break

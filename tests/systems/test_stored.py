@@ -17,8 +17,9 @@ from sklearn.svm import SVC
 from analysis.errors import Refused
 from analysis.evaluation.baselines import FromCues
 from analysis.evaluation.splits import with_inner_folds
+from analysis.features.inputs import stamp
 from analysis.systems import SYSTEMS, stored
-from analysis.systems.stored import CARD, STATE, Model, stamp
+from analysis.systems.stored import CARD, STATE, Model
 
 
 def fitted(system, data):
@@ -83,7 +84,7 @@ def test_a_system_may_hold_the_common_classifiers(kind, small):
         ({STATE: pickle.dumps(1)}, "damaged"),
         ({STATE: skops.io.dumps(SVC())}, "no trained system"),
         ({STATE: skops.io.dumps([json.JSONDecoder])}, "will not load: json.decoder.JSONDecoder"),
-        ({STATE: skops.io.dumps([stamp])}, "will not load: analysis.systems.stored.stamp"),
+        ({STATE: skops.io.dumps([stamp])}, "will not load: analysis.features.inputs.stamp"),
     ],
     ids=range(7),
 )
