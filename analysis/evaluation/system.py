@@ -29,6 +29,13 @@ class System(BaseEstimator):
     def raw_scores(self, data: Dataset) -> Floats:
         raise NotImplementedError
 
+    def check(self, data: Dataset) -> None:
+        """Refuse a dataset that it cannot learn from, before any work. It has no inputs yet."""
+
+    def seconds_per_fold(self, data: Dataset) -> float:
+        """For a search that may be slow, about how long one fit takes. It has no inputs yet."""
+        return 0.0
+
     def part_scores(self, data: Dataset) -> dict[str, Floats]:
         """For a fusion, what each of its parts says."""
         return {}

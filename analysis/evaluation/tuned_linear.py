@@ -33,6 +33,11 @@ class TunedLinear(System):
         """A fitted transformer. `rate` says how well a matrix does in the inner folds."""
         raise NotImplementedError
 
+    def classifiers(
+        self, z: Floats, targets: Floats, weights: Floats, costs: Sequence[float]
+    ) -> Floats:
+        return linear.sweep(z, targets, weights, costs)
+
     def learn(self, data: Dataset) -> Floats:
         source, groups = self.source(data), self._groups(data)
 
@@ -40,21 +45,21 @@ class TunedLinear(System):
             # Candidates are compared at one C, with a penalty that grows with their width.
             self.tried_ += 1
             z = GroupScaler().fit(x, groups).transform(x, groups)
-            return rating(data, _out_of_fold(data, z, [0.1 / max(x.shape[1], 1)])[0])
+            return rating(data, self._out_of_fold(data, z, [0.1 / max(x.shape[1], 1)])[0])
 
         self.transformer_ = self.choose(source, rate)
         x = self.transformer_.transform(source)
         self.scaler_ = GroupScaler().fit(x, groups)
         z = self.scaler_.transform(x, groups)
-        inner = _out_of_fold(data, z, COSTS)
+        inner = self._out_of_fold(data, z, COSTS)
         best = int(np.argmax([rating(data, scores) for scores in inner]))
-        self.coefficients_ = _fit(data, z, slice(None), COSTS[: best + 1])[-1]
+        self.coefficients_ = self._fit(data, z, slice(None), COSTS[: best + 1])[-1]
         self.tried_ += len(COSTS)
         self.choices_["C"] = COSTS[best]
-        towards_last = self.coefficients_[:-1, -1]
-        shares = towards_last / (np.linalg.norm(towards_last) or 1)
-        names = self.transformer_.get_feature_names_out()
-        self.drivers_ = dict(zip(names, shares.tolist(), strict=True))
+        if names := self.transformer_.get_feature_names_out():
+            towards_last = self.coefficients_[:-1, -1]
+            shares = towards_last / (np.linalg.norm(towards_last) or 1)
+            self.drivers_ = dict(zip(names, shares.tolist(), strict=True))
         return inner[best]
 
     def raw_scores(self, data: Dataset) -> Floats:
@@ -67,19 +72,17 @@ class TunedLinear(System):
         levels = {"sex+task": [sex + "/" + task, task], "sex": [sex], "task": [task], "none": []}
         return [keys.to_numpy(str) for keys in levels[self.normalise]]
 
+    def _fit(self, data: Dataset, z: Floats, rows: Any, costs: Sequence[float]) -> Floats:
+        targets, weights = data.targets[rows], data.balanced_weights(rows)
+        if data.classes:
+            return self.classifiers(z[rows], targets, weights, costs)
+        mean = np.average(targets, weights=weights)  # or the penalty would pull predictions to 0
+        coefficients = linear.sweep(z[rows], targets - mean, weights, costs, hinge=False)
+        coefficients[:, -1] += mean
+        return coefficients
 
-def _fit(data: Dataset, z: Floats, rows: Any, costs: Sequence[float]) -> Floats:
-    targets, weights = data.targets[rows], data.balanced_weights(rows)
-    if data.classes:
-        return linear.sweep(z[rows], targets, weights, costs)
-    mean = np.average(targets, weights=weights)  # or the penalty would pull predictions to 0
-    coefficients = linear.sweep(z[rows], targets - mean, weights, costs, hinge=False)
-    coefficients[:, -1] += mean
-    return coefficients
-
-
-def _out_of_fold(data: Dataset, z: Floats, costs: Sequence[float]) -> list[Floats]:
-    scores = np.full((len(costs), *data.targets.shape), np.nan)
-    for train, test in data.inner_splits():
-        scores[:, test] = linear.apply(z[test], _fit(data, z, train, costs))
-    return [data.per_visit(each) for each in scores]
+    def _out_of_fold(self, data: Dataset, z: Floats, costs: Sequence[float]) -> list[Floats]:
+        scores = np.full((len(costs), *data.targets.shape), np.nan)
+        for train, test in data.inner_splits():
+            scores[:, test] = linear.apply(z[test], self._fit(data, z, train, costs))
+        return [data.per_visit(each) for each in scores]

@@ -8,6 +8,7 @@ from typing import ClassVar, TypeVar
 from analysis.audio import Audio, opening
 from analysis.registry import Registry
 
+FRAMES = ".frames"
 STANDARD_SETS = ("quality", "landmarks")
 
 
@@ -25,6 +26,10 @@ class Extractor:
 
     def __call__(self, audio: Audio) -> dict[str, float]:
         raise NotImplementedError
+
+    def gaps(self, audio: Audio) -> str:
+        """Why values are missing for this audio, such as "it has no voiced speech", if any are."""
+        return ""
 
 
 EXTRACTORS: Registry[Extractor] = Registry(__name__, noun="feature set")
@@ -47,13 +52,19 @@ class OfOpening(Extractor):
 
 
 def extractor(name: str) -> Extractor:
-    """A set by its name. "timing@10" is `timing` of the first 10 s."""
-    name, _, seconds = name.partition("@")
-    return (
-        OfOpening(EXTRACTORS.named(name), int(seconds))
-        if seconds.isdecimal()
-        else EXTRACTORS.named(name)
-    )
+    """A set by its name.
+
+    "timing@10" is `timing` of the first 10 s. "mfcc.frames" and "mfcc+vqual.frames" give the
+    frames of speech, as a matrix.
+    """
+    whole, _, seconds = name.partition("@")
+    if seconds.isdecimal():
+        return OfOpening(extractor(whole), int(seconds))
+    if name.endswith(FRAMES):
+        from analysis.features.framewise import SpeechFrames, frame_extractor
+
+        return SpeechFrames(tuple(map(frame_extractor, name.removesuffix(FRAMES).split("+"))))
+    return EXTRACTORS.named(name)
 
 
 def register(name: str, *, version: int) -> Callable[[type[E]], type[E]]:
