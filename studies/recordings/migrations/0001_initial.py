@@ -133,6 +133,7 @@ class Migration(migrations.Migration):
                     "values",
                     models.JSONField(help_text="Name to number, with null where it is undefined."),
                 ),
+                ("gaps", models.TextField(blank=True, help_text="Why values are undefined.")),
                 (
                     "recording",
                     models.ForeignKey(
