@@ -8,16 +8,23 @@ from importlib import import_module
 from threadpoolctl import threadpool_limits
 
 import benchmarks
-from benchmarks.harness import COMPARISONS, REAL_SPEECH, cpu_s, peak_mb
+from benchmarks.harness import COMPARISONS, REAL_SPEECH, NoPeer, cpu_s, peak_mb
 
 ROW = "{:<18}{:>9}{:>9}{:>8}{:>8}{:>9}  {:<8}{}\n"
 
 
 def run(name: str) -> bool:
-    job = COMPARISONS[name]()
+    try:
+        job = COMPARISONS[name]()
+    except NoPeer as advice:
+        sys.stdout.write(f"{name:<18}not run: {advice}\n")
+        return True
     with threadpool_limits(1):
-        ours_s, theirs_s = cpu_s(job.ours, job.theirs, repeats=job.repeats)
+        ours_s, theirs_s, start_s = cpu_s(
+            job.ours, job.theirs, job.their_start, repeats=job.repeats
+        )
         memory_mb = peak_mb(job.ours)
+    theirs_s -= start_s
     ratio = theirs_s / ours_s
     met = ratio >= job.target
     cells = f"{ours_s * 1000:.1f}", f"{theirs_s * 1000:.1f}", f"{ratio:.1f}x", f"{job.target:g}x"

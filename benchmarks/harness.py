@@ -33,6 +33,11 @@ class Comparison:
     peer: str
     target: float
     repeats: int = 5
+    their_start: Work = lambda: None  # what `theirs` spends before the job, which is not counted
+
+
+class NoPeer(Exception):
+    """The peer is not installed. The message says how to get it."""
 
 
 COMPARISONS: dict[str, Callable[[], Comparison]] = {}
@@ -68,8 +73,8 @@ def scratch() -> Path:
     return Path(folder)
 
 
-def command(*args: object) -> None:
-    subprocess.run([sys.executable, *map(str, args)], check=True, stdout=subprocess.DEVNULL)
+def command(*args: object, program: object = sys.executable) -> None:
+    subprocess.run([*map(str, (program, *args))], check=True, capture_output=True)
 
 
 def peak_mb(work: Work) -> float:

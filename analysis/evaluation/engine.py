@@ -43,6 +43,12 @@ class Experiment:
     def __len__(self) -> int:
         return len(self.folds) + self.shuffles
 
+    def forecast_s(self, system: System) -> float:
+        """About how much processor time a slow search will take; 0 for the other systems."""
+        fits = len(self.folds) * (1 + self.optimism)
+        fits += self.shuffles * sum(fold.repeat == 0 for fold in self.folds)
+        return fits * system.seconds_per_fold(self.data.of_people(self.folds[0].train))
+
     def piece(self, system: System, index: int) -> Any:
         """Plain values, which depend on nothing but the experiment and the index."""
         if index < len(self.folds):
@@ -73,4 +79,5 @@ def evaluate(
     """Train and test in each fold, by default those of 5 x 5 cross-validation."""
     experiment = Experiment(data, folds or splits.cross_validation(data), **options)
     splits.check(data, experiment.folds)
+    system.check(data)
     return experiment.gather([experiment.piece(system, index) for index in range(len(experiment))])

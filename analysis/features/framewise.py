@@ -1,5 +1,6 @@
 """Feature sets that have a row of values every 10 ms."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,10 +47,7 @@ class SpeechFrames(Extractor):
         return " + ".join(each.stamp for each in self.sets)
 
     def __call__(self, audio: Audio) -> Any:
-        tracks = [each.frames(audio) for each in self.sets]
-        rows = while_speaking(
-            audio, np.hstack([track[: min(map(len, tracks))] for track in tracks])
-        )
+        rows = while_speaking(audio, side_by_side(self.sets, audio))
         return rows[np.isfinite(rows).all(axis=1)].astype(np.float32, copy=False)
 
 
@@ -58,6 +56,11 @@ def frame_extractor(name: str) -> FrameExtractor:
         known = [each.name for each in EXTRACTORS.values() if isinstance(each, FrameExtractor)]
         raise Refused(f"{name} has no frames. These sets do: {', '.join(known)}.")
     return found
+
+
+def side_by_side(sets: Sequence[FrameExtractor], audio: Audio) -> Samples:
+    tracks = [each.frames(audio) for each in sets]
+    return np.hstack([track[: min(map(len, tracks))] for track in tracks])
 
 
 def while_speaking(audio: Audio, rows: Samples) -> Samples:

@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 Floats = NDArray[np.float64]
 Frames = NDArray[np.float32]
@@ -21,7 +22,7 @@ ROUNDS_PER_SPLIT, LAST_ROUNDS = 3, 8
 
 
 @dataclass(frozen=True)
-class Mixture:
+class Mixture(BaseEstimator):
     weights: Floats
     means: Floats  # components x dimensions
     variances: Floats

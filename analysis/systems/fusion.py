@@ -23,6 +23,13 @@ class Fusion(System):
     def needs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(need for part in self.parts.values() for need in part.needs))
 
+    def check(self, data: Dataset) -> None:
+        for part in self.parts.values():
+            part.check(data)
+
+    def seconds_per_fold(self, data: Dataset) -> float:
+        return sum(part.seconds_per_fold(data) for part in self.parts.values())
+
     def learn(self, data: Dataset) -> Floats:
         self.parts_ = {name: clone(part).fit(data) for name, part in self.parts.items()}
         inner = np.stack([part.inner_ for part in self.parts_.values()])

@@ -34,6 +34,13 @@ class PerGroup(System):
     def needs(self) -> tuple[str, ...]:
         return self.system.needs
 
+    def check(self, data: Dataset) -> None:
+        self.system.check(data)
+
+    def seconds_per_fold(self, data: Dataset) -> float:
+        groups = [self._of(data, name) for name in set(data.table[self.by])]
+        return sum(map(self.system.seconds_per_fold, [data, *groups]))
+
     def learn(self, data: Dataset) -> Floats:
         self.overall_ = clone(self.system).fit(data)
         self.absorb(f"every {self.by}", self.overall_, weight=0)

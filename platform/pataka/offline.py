@@ -11,9 +11,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
 from analysis.audio import decode
 from analysis.errors import Refused
-from analysis.features import EXTRACTORS, extractor
+from analysis.features import EXTRACTORS, Extractor
 from analysis.features.inputs import column, compute
 from analysis.landmarks import DEFAULT_DETECTOR, DETECTORS, RATE, detect
 from analysis.spreadsheet import write_csv
@@ -40,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     features = commands.add_parser("features", description="Write a row of features per file.")
     features.add_argument("--set", required=True, metavar="NAME[,NAME]", dest="sets")
     features.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+    features.add_argument("--frames", action="store_true", help="a row for every 10 ms instead")
     score = commands.add_parser("score", description="Write a trained model's score per file.")
     score.add_argument("model", type=Path, help="from pataka retrain --out, or the staff site")
     score.add_argument("--sex", type=str.upper, choices=("F", "M"), default="")
@@ -73,17 +76,35 @@ def _output_names(paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def _features(files: AudioFiles, args: argparse.Namespace) -> None:
-    sets = [EXTRACTORS.named(name.strip()).name for name in args.sets.split(",")]
-    measured = files.each(partial(_measure, sets))
+    from analysis.features.framewise import frame_extractor
+
+    find = frame_extractor if args.frames else EXTRACTORS.named
+    sets = list(dict.fromkeys(find(name.strip()) for name in args.sets.split(",")))
+    measured = files.each(partial(_each_frame if args.frames else _summary, sets))
     if first := next(measured, None):
         with _new_table(args.out) as file:
-            rows = ([str(path), *values.values()] for path, values in chain([first], measured))
-            write_csv(file, ["path", *first[1]], rows)
+            tables = chain([first], measured)
+            rows = ([str(path), *row] for path, (_, own) in tables for row in own)
+            write_csv(file, ["path", *first[1][0]], rows)
 
 
-def _measure(sets: Sequence[str], path: Path) -> dict[str, float]:
-    audio = decode(path)
-    return {name: value for each in sets for name, value in extractor(each)(audio).items()}
+def _summary(sets: Sequence[Extractor], path: Path) -> tuple[list[str], Any]:
+    """The columns and their one row. Missing values are explained on standard error."""
+    audio, values = decode(path), {}
+    for each in sets:
+        values |= each(audio)
+        if gaps := each.gaps(audio):
+            sys.stderr.write(f"pataka: {path}: {each.name} has missing values: {gaps}\n")
+    return list(values), [list(values.values())]
+
+
+def _each_frame(sets: Sequence[Any], path: Path) -> tuple[list[str], Any]:
+    from analysis.features.framewise import HOP_S, side_by_side
+
+    table = side_by_side(sets, decode(path))
+    times_s = np.arange(len(table), dtype=np.float32) / np.float32(1 / HOP_S)
+    columns = ["time_s", *(column for each in sets for column in each.columns)]
+    return columns, np.column_stack([times_s, table])
 
 
 def _score(files: AudioFiles, args: argparse.Namespace) -> None:

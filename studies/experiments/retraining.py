@@ -24,8 +24,9 @@ from studies.recordings.jobs import analyse
 
 def start(model: TrainedModel, *, send: bool = True) -> TrainedModel:
     """Save a new model and queue its training, or refuse it before any work is done."""
-    needs = SYSTEMS.named(model.system).system(model.options).needs
-    cohort = _cohort(model, recordings_table(model.study))
+    system = SYSTEMS.named(model.system).system(model.options)
+    needs, cohort = system.needs, _cohort(model, recordings_table(model.study))
+    system.check(cohort.data)
     reserve.divide(cohort.data, _allotted(model.study))
     model.label = cohort.rule
     if active := _active(model.study):

@@ -1,6 +1,6 @@
 """The stages of a run: extract what it lacks, plan, work out each piece, report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -15,6 +15,7 @@ from analysis.evaluation.system import System
 from analysis.features.inputs import parse
 from analysis.systems import SYSTEMS
 from analysis.systems.fusion import Fusion, Replayed
+from pataka.installation import cores
 from studies.experiments import partitions, planning, tables
 from studies.experiments.jobs import runs as jobs
 from studies.experiments.models import Piece, Run
@@ -22,19 +23,27 @@ from studies.jobs.queue import enqueue_many
 from studies.recordings.jobs import analyse
 
 FUSION = "fusion"
+SLOW_MINUTES = 3
 
 
-def start(run: Run, *, send: bool = True) -> Run:
-    """Save a new run and queue its work, or refuse it before any is done."""
+def start(
+    run: Run, *, send: bool = True, if_slow: Callable[[str], object] = lambda forecast: None
+) -> Run:
+    """Save a new run and queue its work, or refuse it before any is done.
+
+    `if_slow` is first told how long a slow search will take, and may raise to stop it.
+    """
     run.repeats = run.repeats or SYSTEMS.named(run.system).repeats
     if run.split not in splits.SCHEMES:
         run.partition = run.study.partitions.filter(name=run.split).first()
         if run.partition is None:
             known = [*splits.SCHEMES, *run.study.partitions.values_list("name", flat=True)]
             raise Refused(f"There is no split “{run.split}”. Choose from {', '.join(known)}.")
-    needs = _system(run).needs
-    draft = planning.of_system(run, tables.recordings_table(run.study))
-    missing = tables.unextracted(run.study, draft.data, needs)
+    system, draft = _system(run), planning.of_system(run, tables.recordings_table(run.study))
+    system.check(draft.data)
+    if (minutes := draft.forecast_s(system) / 60 / cores()) >= SLOW_MINUTES:
+        if_slow(f"This search will take about {minutes:.0f} minutes on {cores()} cores.")
+    missing = tables.unextracted(run.study, draft.data, system.needs)
     with transaction.atomic():
         if run.partition:
             partitions.freeze(run.partition)

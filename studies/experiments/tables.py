@@ -11,11 +11,13 @@ from django.db.models import QuerySet
 from analysis.errors import Refused
 from analysis.evaluation.cohorts import QUALITY
 from analysis.evaluation.dataset import COVARIATE, SCORE, Dataset
+from analysis.features import FRAMES
 from analysis.features.inputs import MARKS, column, parse, sets_for
 from studies.access.models import Study
 from studies.participants.models import Participant
 from studies.protocols.models import Protocol
 from studies.recordings.extraction import lacking, load_features, load_landmarks
+from studies.recordings.frames import StoredFrames
 from studies.recordings.models import Recording
 
 COLUMNS = {
@@ -100,7 +102,8 @@ def load_input(need: str, ids: Sequence[int]) -> Any:
         return column([marks[pk].until(seconds) if name != need else marks[pk] for pk in ids])
     # A recording that is shorter than the cut has no row of its own for it.
     stored = load_features(ids, name) | (load_features(ids, need) if name != need else {})
-    return column([stored[pk] for pk in ids])
+    rows = [stored[pk] for pk in ids]
+    return column([StoredFrames(**row) for row in rows] if name.endswith(FRAMES) else rows)  # type: ignore[arg-type]
 
 
 def _typed(column: pd.Series) -> pd.Series:

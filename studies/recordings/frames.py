@@ -1,6 +1,7 @@
 """The cache of frame matrices. They are too large for the database, which holds their names."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,3 +33,10 @@ def store(recording: Recording, frames: np.ndarray) -> dict[str, Any]:
     np.save(file, frames)
     name = f"frames/{recording.visit.participant_id}/{recording.pk}.npy"
     return {"file": default_storage.save(name, ContentFile(file.getvalue())), "count": len(frames)}
+
+
+def discard(stored: Iterable[dict[str, Any]]) -> None:
+    """Delete the files behind the values of any feature rows that have one."""
+    for values in stored:
+        if isinstance(name := values.get("file"), str):
+            default_storage.delete(name)

@@ -1,19 +1,21 @@
 import math
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from analysis.audio import Audio
 from analysis.errors import UnusableAudio
 from analysis.features import STANDARD_SETS, extractor
 from analysis.features.inputs import MARKS, stamp
 from analysis.landmarks import DEFAULT_DETECTOR, detect
 from studies.jobs.queue import every, job
 from studies.participants.models import Participant
+from studies.recordings import frames
 from studies.recordings.extraction import (
-    current_features,
     current_landmarks,
     open_audio,
 )
@@ -40,27 +42,43 @@ def analyse(recording_id: int, sets: Sequence[str] = STANDARD_SETS) -> None:
     row = Recording.objects.filter(pk=recording_id).exclude(status=Recording.Status.UNUSABLE)
     if (recording := row.first()) is None:
         return
-    wanted = [name for name in sets if not current_features(name).filter(recording=recording)]
+    stored = set(recording.feature_rows.values_list("set", "stamp"))
+    wanted = [name for name in dict.fromkeys(sets) if (name, stamp(name)) not in stored]
     has_landmarks = current_landmarks().filter(recording=recording).exists()
     if has_landmarks and not wanted and recording.status == Recording.Status.READY:
         return
     try:
         audio = open_audio(recording)
         marks = None if has_landmarks else detect(audio, DEFAULT_DETECTOR)
-        features = {name: extractor(name)(audio) for name in wanted}
+        features = [_measured(recording, name, audio) for name in wanted]
     except UnusableAudio as reason:
         row.update(status=Recording.Status.UNUSABLE, problem=str(reason))
         return
     with transaction.atomic():
-        if not row.update(status=Recording.Status.READY, problem="", duration_s=audio.duration_s):
-            return
-        if marks is not None:
-            found = {"stamp": stamp(MARKS), "count": len(marks), "data": marks.to_bytes()}
-            LandmarkRow.objects.update_or_create(recording=recording, defaults=found)
-        for name, values in features.items():
-            measured = {"stamp": extractor(name).stamp, "values": _as_json(values)}
-            FeatureRow.objects.update_or_create(recording=recording, set=name, defaults=measured)
+        if row.update(status=Recording.Status.READY, problem="", duration_s=audio.duration_s):
+            if marks is not None:
+                found = {"stamp": stamp(MARKS), "count": len(marks), "data": marks.to_bytes()}
+                LandmarkRow.objects.update_or_create(recording=recording, defaults=found)
+            _replace(recording, features)
+        else:  # it was erased meanwhile
+            frames.discard(each.values for each in features)
 
 
-def _as_json(values: dict[str, float]) -> dict[str, float | None]:
-    return {name: float(value) if math.isfinite(value) else None for name, value in values.items()}
+def _measured(recording: Recording, name: str, audio: Audio) -> FeatureRow:
+    measure = extractor(name)
+    values = measure(audio)
+    if isinstance(values, dict):
+        plain = {
+            key: float(value) if math.isfinite(value) else None for key, value in values.items()
+        }
+        gaps = measure.gaps(audio) if None in plain.values() else ""
+    else:
+        plain, gaps = frames.store(recording, values), ""
+    return FeatureRow(recording=recording, set=name, stamp=measure.stamp, values=plain, gaps=gaps)
+
+
+def _replace(recording: Recording, rows: list[FeatureRow]) -> None:
+    old = recording.feature_rows.filter(set__in=[row.set for row in rows])
+    transaction.on_commit(partial(frames.discard, list(old.values_list("values", flat=True))))
+    old.delete()
+    FeatureRow.objects.bulk_create(rows)

@@ -88,6 +88,7 @@ class FeatureRow(models.Model):
     set = models.CharField(max_length=50)
     stamp = models.TextField(help_text="The extractor's version and settings.")
     values = models.JSONField(help_text="Name to number, with null where it is undefined.")
+    gaps = models.TextField(blank=True, help_text="Why values are undefined.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["recording", "set"], name="one_row_per_set")]

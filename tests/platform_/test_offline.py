@@ -39,3 +39,12 @@ def test_features_writes_a_row_per_file(pataka, folder, tmp_path):
     assert table.columns[0] == "path"
     assert table["duration_s"].tolist() == [2, 2]
     assert (table["rate_g+"] > 1).all()
+
+
+def test_features_can_write_every_frame(pataka, folder, tmp_path):
+    pataka("features", folder / "a.flac", "--set", "mfcc", "--frames", "--out", "f.csv", check=True)
+    table = pd.read_csv(tmp_path / "f.csv")
+    assert table.shape == (198, 2 + 39)
+    assert table["time_s"].iloc[-1] == 1.97
+    ended = pataka("features", folder, "--set", "quality", "--frames", "--out", "f.csv")
+    assert "quality has no frames" in ended.stderr

@@ -1,5 +1,6 @@
 """Start an experiment, watch it, read its report; rank, compare and fuse finished ones."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import admin, messages
@@ -19,6 +20,15 @@ from studies.experiments.models import Partition, Run
 from studies.experiments.pages import WorkAdmin
 
 MOST_RANKED = 200
+
+
+class Slow(Exception):
+    """The researcher should see this forecast before the run starts."""
+
+
+def _ask_first(request: HttpRequest, forecast: str) -> None:
+    if request.POST.get("seen") != forecast:
+        raise Slow(forecast)
 
 
 @admin.register(Run)
@@ -43,7 +53,7 @@ class RunAdmin(WorkAdmin):
     def new(self, request: HttpRequest, study: Study) -> HttpResponse:
         from studies.experiments.running import start
 
-        data = request.POST or None
+        data, slow = request.POST or None, ""
         form = RunForm(study, data, initial={"split": request.GET.get("split", "cv")})
         choice, cohort = SystemForm(data), CohortForm(study, data)
         if all([form.is_valid(), choice.is_valid(), cohort.is_valid()]):
@@ -54,10 +64,12 @@ class RunAdmin(WorkAdmin):
                 cohort.where,
             )
             try:
-                return redirect(start(run))
+                return redirect(start(run, if_slow=partial(_ask_first, request)))
+            except Slow as forecast:
+                slow = str(forecast)
             except Refused as reason:
                 form.add_error(None, str(reason))
-        forms = {"form": form, "choice": choice, "cohort": cohort}
+        forms = {"form": form, "choice": choice, "cohort": cohort, "slow": slow}
         when = " ".join(["split", *Partition.Scheme.values])
         return self.page(
             request,

@@ -37,4 +37,4 @@ class Command(BaseCommand):
         run.system, run.options = options["system"], dict(options["option"])
         run.label, run.where = options["label"], options["where"]
         out.mkdir(parents=True, exist_ok=True)
-        self.stdout.write(write_report(start(run, send=False), out))
+        self.stdout.write(write_report(start(run, send=False, if_slow=self.stdout.write), out))
