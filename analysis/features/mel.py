@@ -16,7 +16,7 @@ FLOOR = np.finfo(np.float32).eps
 def in_blocks(
     describe: Callable[[Samples], Samples], samples: Samples, *, length: int, hop: int, width: int
 ) -> Samples:
-    """A row of `width` values for each whole frame. `describe` gets a few frames' samples a call."""
+    """A row of `width` values for each whole frame. `describe` gets a block of samples."""
     rows = np.empty((max(0, (len(samples) - length) // hop + 1), width), np.float32)
     for first in range(0, len(rows), BLOCK):
         rows[first : first + BLOCK] = describe(samples[first * hop :][: (BLOCK - 1) * hop + length])

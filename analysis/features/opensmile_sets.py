@@ -1,0 +1,95 @@
+"""openSMILE's standard sets. They need the `opensmile` extra, which is not for commercial use."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from typing import Any, ClassVar
+
+import numpy as np
+
+from analysis.audio import Audio, at_rate, shared
+from analysis.errors import Refused
+from analysis.features import Extractor, register
+
+RATE, SHORTEST_S = 16_000, 0.1
+MEAN_F0 = r"F0.*_sma(3nz)?_amean"
+OF_UNVOICED = r"UV_sma3nz|MeanUnvoicedSegmentLength"
+OF_VOICED = r"_sma3nz|VoicedSegmentLength|^(F0final|jitter|shimmer|logHNR)"
+
+
+@dataclass(frozen=True)
+class OpenSmile(Extractor):
+    """Functionals of the whole recording at 16 kHz, under openSMILE's names after the set's."""
+
+    feature_set: ClassVar[str]
+
+    @property
+    def stamp(self) -> str:
+        return f"{super().stamp} {self.release()}"
+
+    def release(self) -> str:
+        """The installed version of openSMILE. Without one, this refuses."""
+        try:
+            return metadata.version("opensmile")
+        except metadata.PackageNotFoundError:
+            raise Refused(
+                f"The set “{self.name}” needs openSMILE, whose licence forbids commercial use. "
+                'Install it with: pip install "pataka[opensmile]"'
+            ) from None
+
+    def __call__(self, audio: Audio) -> dict[str, float]:
+        self.release()
+        values = _measured(audio, self.feature_set)
+        return {f"{self.name}_{name}": value for name, value in values.items()}
+
+    def gaps(self, audio: Audio) -> str:
+        if audio.duration_s < SHORTEST_S:
+            return f"it is shorter than {SHORTEST_S} s"
+        missing = [name for name, value in self(audio).items() if math.isnan(value)]
+        if any("F0" in name for name in missing):
+            return "it has no voiced speech"
+        return "it is voiced throughout" if missing else ""
+
+
+@shared
+def _measured(audio: Audio, feature_set: str) -> dict[str, float]:
+    """openSMILE gives 0 for a statistic of no frames. Here that is NaN."""
+    smile = _smile(feature_set)
+    if audio.duration_s < SHORTEST_S:
+        return dict.fromkeys(smile.feature_names, math.nan)
+    # openSMILE casts to 16 bits, where a sample at or past full scale would wrap around.
+    samples = np.clip(at_rate(audio, RATE).samples, -1, 1 - 2**-15)
+    values = dict(zip(smile.feature_names, smile(samples, RATE).ravel().tolist(), strict=True))
+    voiced = any(value for name, value in values.items() if re.fullmatch(MEAN_F0, name))
+
+    def undefined(name: str) -> bool:
+        if re.search(OF_UNVOICED, name):
+            return values[name] == 0
+        return not voiced and bool(re.search(OF_VOICED, name))
+
+    return {name: math.nan if undefined(name) else value for name, value in values.items()}
+
+
+@cache
+def _smile(feature_set: str) -> Any:
+    import opensmile
+
+    return opensmile.Smile(opensmile.FeatureSet[feature_set])
+
+
+@register("egemaps", version=1)
+@dataclass(frozen=True)
+class Egemaps(OpenSmile):
+    """The 88 values of eGeMAPS v02 (Eyben et al. 2016). Needs openSMILE."""
+
+    feature_set = "eGeMAPSv02"
+
+
+@register("compare", version=1)
+@dataclass(frozen=True)
+class Compare(OpenSmile):
+    """The 6,373 values of ComParE 2016 (Schuller et al. 2016). Needs openSMILE."""
+
+    feature_set = "ComParE_2016"
