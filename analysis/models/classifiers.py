@@ -1,0 +1,95 @@
+"""The classifiers of Hashim et al. (2022): how each tries a subset, is tuned and is kept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
+
+from analysis.models import learners, trees
+from analysis.models.exhaustive import Floats, Learner, Mask
+
+Grid = dict[str, list[Any]]
+
+
+class WeightedNeighbours(BaseEstimator):
+    """KNN whose training rows have weights, which scikit-learn's does not take."""
+
+    def __init__(self, k: int = learners.NEIGHBOURS, votes: str = "uniform") -> None:
+        self.k = k
+        self.votes = votes
+
+    def fit(self, x: Floats, positive: Mask, sample_weight: Floats) -> Self:
+        self.rows_ = x.T.copy(), positive.copy(), sample_weight.copy()
+        return self
+
+    def decision_function(self, x: Floats) -> Floats:
+        k = min(self.k, max(len(self.rows_[1]) // 2, 1))  # or everyone would get the same vote
+        return learners.neighbours(*self.rows_, x.T.copy(), k, self.votes == "distance")
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """`learner` does quickly what `build()` does. In a grid, the first values win ties."""
+
+    learner: Learner
+    build: Callable[..., Any]
+    grid: Grid
+    wide_grid: Grid
+
+
+def scores(fitted: Any, x: Floats) -> Floats:
+    """Higher for the positive class."""
+    if hasattr(fitted, "predict_proba"):
+        return fitted.predict_proba(x)[:, 1].astype(np.float64)
+    return fitted.decision_function(x)
+
+
+def _xgboost(**settings: Any) -> Any:
+    from xgboost import XGBClassifier
+
+    return XGBClassifier(
+        n_estimators=trees.TREES, tree_method="exact", base_score=0.5, n_jobs=1, **settings
+    )
+
+
+CLASSIFIERS = {
+    "svm": Classifier(
+        learners.svm,
+        partial(SVC, gamma="auto"),
+        {"C": [1, 10, 100], "gamma": [0.1, 0.3, 0.8]},
+        {"C": [1, 0.1, 10, 50, 100], "gamma": [0.1, 0.03, 0.3, 0.5, 0.8]},
+    ),
+    "knn": Classifier(
+        learners.neighbours,
+        WeightedNeighbours,
+        {"k": [15, 9, 5, 3, 45], "votes": ["uniform", "distance"]},
+        {"k": [15, 9, 7, 5, 4, 3, 2, 25, 45, 91], "votes": ["uniform", "distance"]},
+    ),
+    "forest": Classifier(
+        trees.forest,
+        partial(RandomForestClassifier, n_estimators=trees.TREES, random_state=0),
+        {"criterion": ["gini", "entropy"]},
+        {"criterion": ["gini", "entropy"], "n_estimators": [100, 50, 200]},
+    ),
+    "xgboost": Classifier(
+        trees.boosted,
+        _xgboost,
+        {"learning_rate": [0.05, 0.2], "max_depth": [3, 10], "min_child_weight": [1, 3]},
+        {
+            "learning_rate": [0.05, 0.2],
+            "max_depth": [3, 6, 10],
+            "min_child_weight": [1, 3],
+            "gamma": [0, 0.2],
+            "colsample_bytree": [1, 0.7],
+        },
+    ),
+    "logistic": Classifier(learners.logistic, LogisticRegression, {}, {}),
+    "bayes": Classifier(learners.bayes, GaussianNB, {}, {}),
+}

@@ -1,0 +1,65 @@
+"""Rates every small subset of the features, by a learner's AUC on held-out visits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Subset = tuple[int, ...]
+Learner = Callable[[Floats, Mask, Floats, Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One fold of one yes-or-no question. Values are features x recordings."""
+
+    train: Floats
+    positive: Mask
+    weights: Floats
+    test: Floats
+    visit_of: NDArray[np.intp]  # each test recording's place in the next two
+    visit_positive: Mask
+    visit_weights: Floats
+
+
+def subsets(features: int, most: int) -> list[Subset]:
+    """Smaller ones first, so that they win ties.
+
+    >>> len(subsets(14, 4))
+    1470
+    """
+    return [each for size in range(most) for each in combinations(range(features), size + 1)]
+
+
+def ratings(learner: Learner, trials: Sequence[Trial], candidates: Sequence[Subset]) -> Floats:
+    """Each subset's mean AUC over the trials. A visit's score is its recordings' mean."""
+    total = np.zeros(len(candidates))
+    for n, subset in enumerate(map(np.array, candidates)):
+        for trial in trials:
+            train, test = trial.train.take(subset, axis=0), trial.test.take(subset, axis=0)
+            scores = learner(train, trial.positive, trial.weights, test)
+            means = np.bincount(trial.visit_of, scores) / np.bincount(trial.visit_of)
+            total[n] += _auc(means, means.argsort(), trial.visit_positive, trial.visit_weights)
+    return np.round(total / max(len(trials), 1), 9)
+
+
+@njit(cache=True)
+def _auc(means: Floats, rising: NDArray, positive: Mask, weights: Floats) -> float:
+    area = positives = negatives = tied_positives = below = 0.0
+    previous = -np.inf
+    for visit in rising:
+        if means[visit] > previous:
+            previous, below, tied_positives = means[visit], negatives, 0.0
+        if positive[visit]:
+            area += weights[visit] * (below + negatives) / 2
+            positives += weights[visit]
+            tied_positives += weights[visit]
+        else:
+            area += weights[visit] * tied_positives / 2
+            negatives += weights[visit]
+    return area / (positives * negatives)
