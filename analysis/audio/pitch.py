@@ -56,7 +56,7 @@ def pitch(audio: Audio, floor_hz: float = 60, ceiling_hz: float = 500) -> Pitch:
     path = _likeliest_path(lags, heights, RATE / ceiling_hz)
     lag, height = lags[np.arange(count), path], heights[np.arange(count), path]
     return Pitch(
-        f0_hz=RATE / np.where(path > 0, lag, np.nan),
+        f0_hz=(RATE / np.where(path > 0, lag, np.nan)).astype(np.float32),
         strength=np.where(path > 0, height, heights[:, 1:].max(axis=1)),
     )
 
@@ -74,7 +74,7 @@ def _autocorrelations(
     rows = np.zeros((min(BLOCK, count), size), np.float32)
     for first in range(0, count, BLOCK):
         block = rows[: count - first]
-        loudness = _fill(block, samples, first, window, mean, peak)
+        loudness = _fill(block, samples, first, window, float(mean), float(peak))
         r = _autocorrelation(block)[:, : longest + 2] * (taper[0] / taper)
         yield slice(first, first + BLOCK), r, loudness
 
