@@ -11,7 +11,7 @@ LEAST_MATCH = 0.5
 REACH = 3  # frames to either side, over whose cycles a frame's value is the mean
 
 
-def perturbations(samples: Samples, periods: Samples, *, hop: int) -> Samples:
+def perturbations(samples: Samples, periods: NDArray, *, hop: int) -> Samples:
     """Local jitter, jitter DDP and local shimmer as fractions, NaN without cycles to compare.
 
     `periods` is in samples, NaN where unvoiced, and its frame n is centred on sample n x `hop`.
@@ -36,7 +36,7 @@ def _nearby_mean(values: NDArray, frame: NDArray, count: int) -> NDArray:
 
 
 @njit(cache=True)
-def _cycles(samples: Samples, periods: Samples, hop: int, found: NDArray) -> int:
+def _cycles(samples: Samples, periods: NDArray, hop: int, found: NDArray) -> int:
     """Write each cycle's frame, length and relative change of amplitude, and count the rows used.
 
     A row that is left as NaN breaks a run of cycles.

@@ -1,7 +1,10 @@
 import numpy as np
 import opensmile
+import parselmouth
 import pytest
+from parselmouth.praat import call
 from scipy.linalg import solve_toeplitz
+from scipy.ndimage import binary_erosion
 from scipy.stats import kurtosis, skew, spearmanr
 
 from analysis.audio import Audio, at_rate, decode
@@ -61,8 +64,23 @@ def test_descriptors_track_opensmiles_on_real_speech(shared):
     least |= {f"lsf{line}": 0.9 for line in range(5)} | {"loudness": 0.8, "voicing": 0.6}
     for name, bound in least.items():
         assert spearmanr(ours[name], theirs[name], nan_policy="omit")[0] > bound, name
-    both = np.isfinite(ours["f0_hz"]) & (theirs["f0_hz"] > 0)
-    assert np.median(np.abs(ours["f0_hz"][both] / theirs["f0_hz"][both] - 1)) < 0.03
+    # Its pitch window is 60 ms from the same start, and it smooths zeros into a run's edges.
+    f0, other = ours["f0_hz"][2:], theirs["f0_hz"][:-2]
+    both = np.isfinite(f0) & binary_erosion(other > 0, iterations=2)
+    assert np.median(np.abs(f0[both] / other[both] - 1)) < 0.03
+
+
+def test_jitter_and_shimmer_rank_real_vowels_as_praat_does(shared):
+    ours, praat = [], []
+    for path in sorted((shared / "data/corpora/voiced/audio").glob("*.flac"))[:20]:
+        audio = decode(path)
+        values, sound = ACOUSTIC(audio), parselmouth.Sound(audio.samples, audio.rate)
+        pulses, limits = call(sound, "To PointProcess (periodic, cc)", 60, 500), (1e-4, 0.02, 1.3)
+        jitter = call(pulses, "Get jitter (local)", 0, 0, *limits)
+        praat.append([jitter, call([sound, pulses], "Get shimmer (local)", 0, 0, *limits, 1.6)])
+        ours.append([values["acoustic_jitter_mean"], values["acoustic_shimmer_mean"]])
+    for one, other in zip(np.transpose(ours), np.transpose(praat), strict=True):
+        assert spearmanr(one, other)[0] > 0.8
 
 
 def test_the_304_values_are_statistics_of_the_speech_frames():

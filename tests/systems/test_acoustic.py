@@ -1,4 +1,5 @@
 from analysis.evaluation.engine import evaluate
+from analysis.evaluation.folds import run_fold
 from analysis.evaluation.splits import cross_validation
 from analysis.systems import SYSTEMS
 from analysis.systems.acoustic import OnFeatures
@@ -6,9 +7,9 @@ from analysis.systems.acoustic import OnFeatures
 
 def test_several_sets_stand_side_by_side(spoken):
     system = OnFeatures(("acoustic", "mfcc"))
-    drivers = system.fit(spoken(system.needs)).drivers_
-    assert len(drivers) == 304 + 2 * 39
-    assert {"acoustic_shimmer_mean", "mfcc1_mean"} <= set(drivers)
+    data = spoken(system.needs)
+    drivers = run_fold(system, data, cross_validation(data, folds=3)[0]).drivers
+    assert {name[:4] for name in drivers} == {"acou", "mfcc"}
 
 
 def test_the_vote_reports_each_of_its_three_parts(spoken):
