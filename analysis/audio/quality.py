@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from analysis.audio.waveform import Audio, Samples, decibels, frames
+from analysis.audio.waveform import Audio, Samples, decibels, frames, shared
 
 MEASURES = (
     "duration_s",
@@ -27,6 +27,7 @@ BANDWIDTH_RANGE_DB = 70
 SPECTRUM_FRAMES = 64
 
 
+@shared
 def measure(audio: Audio) -> dict[str, float]:
     """The `MEASURES` of a take, NaN where undefined. A full-scale square wave is 0 dBFS.
 

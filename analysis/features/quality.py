@@ -13,4 +13,4 @@ class Quality(Extractor):
     """Length, level, noise, clipping, dropouts and bandwidth."""
 
     def __call__(self, audio: Audio) -> dict[str, float]:
-        return measure(audio)
+        return dict(measure(audio))
