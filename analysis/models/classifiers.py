@@ -64,7 +64,7 @@ CLASSIFIERS = {
         learners.svm,
         partial(SVC, gamma="auto"),
         {"C": [1, 10, 100], "gamma": [0.1, 0.3, 0.8]},
-        {"C": [1, 0.1, 10, 50, 100], "gamma": [0.1, 0.03, 0.3, 0.5, 0.8]},
+        {"C": [1, 0.1, 10, 50, 100], "gamma": [0.1, 0.03, 0.3, 0.8], "kernel": ["rbf", "sigmoid"]},
     ),
     "knn": Classifier(
         learners.neighbours,

@@ -52,7 +52,8 @@ def ratings(learner: Learner, trials: Sequence[Trial], candidates: Sequence[Subs
 def _auc(means: Floats, rising: NDArray, positive: Mask, weights: Floats) -> float:
     area = positives = negatives = tied_positives = below = 0.0
     previous = -np.inf
-    for visit in rising:
+    for place in range(len(rising)):
+        visit = int(rising[place])
         if means[visit] > previous:
             previous, below, tied_positives = means[visit], negatives, 0.0
         if positive[visit]:

@@ -20,7 +20,7 @@ def forest(train: Floats, positive: Mask, weights: Floats, test: Floats) -> Floa
     rng, (width, count) = np.random.default_rng(0), train.shape
     order, fitted, scores = np.argsort(train), np.zeros(count), np.zeros(test.shape[1])
     for times in rng.multinomial(count, weights / weights.sum(), TREES).astype(float):
-        drawn, luck = order[times[order] > 0].reshape(width, -1), rng.integers(1, 2**31 - 1)
+        drawn, luck = order[times[order] > 0].reshape(width, -1), int(rng.integers(1, 2**31 - 1))
         shape = 0.0, count, int(width**0.5), luck
         _grow(train, drawn, times * positive, times, *shape, test, fitted, scores)
     return scores / TREES

@@ -42,8 +42,8 @@ class Cost:
 COSTS = {
     "svm": (Cost(0.06, 11, 2), Cost(6, 45, 2)),
     "knn": (Cost(0.03, 1.1, 2), Cost(1, 2, 2)),
-    "forest": (Cost(0.7, 42, 1.1), Cost(210, 270, 1.1)),
-    "xgboost": (Cost(0.1, 23), Cost(20, 45)),
+    "forest": (Cost(2, 42, 1.1), Cost(210, 270, 1.1)),
+    "xgboost": (Cost(1, 23), Cost(20, 45)),
     "logistic": (Cost(0.2, 0.15), Cost(7, 1)),
     "bayes": (Cost(0.08, 0.12), Cost(5, 1)),
 }
