@@ -16,7 +16,7 @@ import numpy as np
 from analysis.audio import decode
 from analysis.errors import Refused
 from analysis.features import EXTRACTORS, Extractor
-from analysis.features.inputs import column, compute
+from analysis.features.inputs import column, compute, stamp
 from analysis.landmarks import DEFAULT_DETECTOR, DETECTORS, RATE, detect
 from analysis.spreadsheet import write_csv
 from pataka.audio_files import AudioFiles
@@ -80,6 +80,8 @@ def _features(files: AudioFiles, args: argparse.Namespace) -> None:
 
     find = frame_extractor if args.frames else EXTRACTORS.named
     sets = list(dict.fromkeys(find(name.strip()) for name in args.sets.split(",")))
+    for each in sets:
+        stamp(each.name)  # refuses a set whose package is not installed
     measured = files.each(partial(_each_frame if args.frames else _summary, sets))
     if first := next(measured, None):
         with _new_table(args.out) as file:
