@@ -3,6 +3,7 @@ import secrets
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.db import models
+from django.utils import timezone
 
 from analysis.errors import Refused
 
@@ -44,6 +45,9 @@ class Membership(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=20, choices=Role, default=Role.ANALYST)
+    contacts = models.BooleanField("sees contact details", default=False)
+    audio = models.BooleanField("hears audio", default=False)
+    export = models.BooleanField("exports data", default=False)
 
     class Meta:
         verbose_name = "staff member"
@@ -51,6 +55,27 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} ({self.role})"
+
+
+class AuditEntry(models.Model):
+    """Who did what. The database refuses to change or delete one: see audit.py."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    username = models.CharField("who", max_length=150, blank=True, db_index=True)
+    action = models.CharField(max_length=60)
+    study = models.ForeignKey(
+        Study, models.DO_NOTHING, null=True, db_constraint=False, related_name="+"
+    )
+    model = models.CharField(max_length=100, blank=True)
+    key = models.CharField(max_length=64, blank=True)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "audit trail"
+
+    def __str__(self) -> str:
+        return f"{self.username or 'Pataka'}: {self.action}"
 
 
 def study_named(slug: str) -> Study:

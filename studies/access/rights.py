@@ -1,0 +1,53 @@
+"""What a member of staff may do in a study. Every page asks here."""
+
+from enum import Enum
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.http import Http404
+
+from studies.access.models import Membership, Study, studies_of
+
+
+class Right(Enum):
+    """An owner has them all. The last three are granted to others one by one."""
+
+    VIEW = "see this study"
+    MANAGE = "manage this study"
+    COORDINATE = "look after this study's participants"
+    ANALYSE = "analyse this study"
+    CONTACTS = "see contact details"
+    AUDIO = "hear audio"
+    EXPORT = "export data"
+
+
+HOLDERS = {
+    Right.VIEW: Q(role__in=Membership.Role.values),
+    Right.MANAGE: Q(),
+    Right.COORDINATE: Q(role=Membership.Role.COORDINATOR),
+    Right.ANALYSE: Q(role=Membership.Role.ANALYST),
+    Right.CONTACTS: Q(contacts=True),
+    Right.AUDIO: Q(audio=True),
+    Right.EXPORT: Q(export=True),
+}
+
+
+def studies_with(user: Any, right: Right) -> QuerySet[Study]:
+    if user.is_superuser or not user.is_active:
+        return studies_of(user)
+    holding = Q(role=Membership.Role.OWNER) | HOLDERS[right]
+    return Study.objects.filter(pk__in=user.memberships.filter(holding).values("study"))
+
+
+def may(user: Any, study: Study, right: Right) -> bool:
+    return studies_with(user, right).filter(pk=study.pk).exists()
+
+
+def require(user: Any, study: Study, right: Right) -> None:
+    """Refuse with 403 a member who lacks the right, and with 404 anyone else."""
+    if may(user, study, right):
+        return
+    if may(user, study, Right.VIEW):
+        raise PermissionDenied(f"You may not {right.value}. An owner of the study can change that.")
+    raise Http404
