@@ -1,18 +1,15 @@
-"""What sets one installation apart: its folder, key, addresses and cores. Imports no Django."""
+"""What sets one installation apart: its folder, addresses and cores. Imports no Django."""
 
 import os
-import secrets
 import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
-from platformdirs import user_cache_path, user_config_path, user_data_path
+from platformdirs import user_cache_path, user_data_path
 
 from analysis.errors import Refused
-
-SHORTEST_KEY = 32
 
 
 def data_folder() -> Path:
@@ -36,31 +33,6 @@ def private_file(path: Path) -> Path:
     if not path.exists():
         path.touch(mode=0o600)
     return path
-
-
-def master_key(data: Path) -> str:
-    """PATAKA_KEY, or a key made at first start. A copy of the data folder never includes it."""
-    source, key = "PATAKA_KEY", os.environ.get("PATAKA_KEY")
-    if not key:
-        path = user_config_path("pataka").resolve() / "key"
-        if path.is_relative_to(data):
-            raise Refused(f"PATAKA_DATA must not contain the key, {path}. Choose another folder.")
-        if not path.exists():
-            _make_key(path)
-        source, key = f"The key in {path}", path.read_text()
-    if len(key.strip()) < SHORTEST_KEY:
-        raise Refused(f"{source} is too short: use at least {SHORTEST_KEY} random characters.")
-    return key.strip()
-
-
-def _make_key(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # has mode 600
-        draft.write(secrets.token_urlsafe(48) + "\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-        with suppress(FileExistsError):  # of two first starts at once, one key must win
-            os.link(draft.name, path)
 
 
 def address(variable: str, *schemes: str) -> SplitResult | None:

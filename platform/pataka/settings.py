@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from pataka import installation
+from pataka import installation, keys
 from pataka.mail_server import mail_server
 
 installation.cache_compiled_code()
 
 PATAKA_DATA = installation.data_folder()
-PATAKA_KEY = installation.master_key(PATAKA_DATA)
+PATAKA_KEY = keys.master_key(PATAKA_DATA)
 PATAKA_URL = installation.public_url()
 MAX_UPLOAD_BYTES = 512 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # the protocol editor posts 200 questions at once
@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "studies.recordings",
     "studies.experiments",
     "studies.exchange",
+    "studies.custody",
     "studies.portal",
     "studies.demo",
     "django.contrib.admin",
@@ -75,7 +76,7 @@ else:
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": str(installation.private_file(PATAKA_DATA / "pataka.sqlite3")),
         "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
             "transaction_mode": "IMMEDIATE",  # writers wait their turn instead of failing
             "timeout": 60,
         },
@@ -98,8 +99,11 @@ if _mail:
 # Files
 
 MEDIA_ROOT = PATAKA_DATA / "files"  # no address serves it: a view checks access, then streams
-FILE_UPLOAD_PERMISSIONS = 0o600
-FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "pataka.storage.SealedStorage"},
+    "raw": {"BACKEND": "pataka.storage.DurableFolder"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 _package = Path(__file__).resolve().parent
 _assets = _package if (_package / "templates").is_dir() else _package.parents[1]  # wheel, checkout

@@ -5,6 +5,7 @@ from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_safe
 
+from studies.custody import erasure
 from studies.participants import enrolment
 from studies.participants.models import Participant
 from studies.portal.guards import page, participant_view
@@ -45,5 +46,9 @@ def reminders(request: HttpRequest, person: Participant) -> HttpResponse:
 def withdraw(request: HttpRequest, person: Participant) -> HttpResponse:
     if request.method != "POST":
         return page(request, person, "portal/withdraw.html")
+    if request.POST.get("choice") == "erase":
+        erasure.request(person)
+        person.refresh_from_db()
+        return page(request, person, "portal/withdrawn.html")  # their link is about to end
     enrolment.withdraw(person)
     return redirect(personal_url(person))

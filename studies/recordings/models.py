@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models.functions import Coalesce
 
+from pataka.fields import SealedBytes
 from studies.participants.models import Visit
 
 RETAKE = "retake requested"  # as `Recording.excluded`, it frees the slot for another take
@@ -59,7 +60,8 @@ class Chunk(models.Model):
     slot = models.PositiveSmallIntegerField()
     sha256 = models.CharField("SHA-256 of the whole take", max_length=64)
     offset = models.PositiveIntegerField()
-    data = models.BinaryField()
+    size = models.PositiveIntegerField()
+    data = SealedBytes()
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
 
     class Meta:

@@ -103,9 +103,11 @@ def test_staff_of_another_study_reach_nothing(finished, client, django_user_mode
     assert client.post(reverse("admin:experiments_run_add") + "?study=voices").status_code == 404
 
 
-def test_the_notebook_gives_the_platforms_predictions(finished, voiced_study):
+def test_the_notebook_gives_the_platforms_predictions(finished, voiced_study, tmp_path):
     table = recordings_table(voiced_study).rename(columns={"score:phq9": "phq9"})
-    table["path"] = [Recording.objects.get(pk=pk).audio.path for pk in table["recording_id"]]
+    table["path"] = [tmp_path / f"{pk}.wav" for pk in table["recording_id"]]
+    for recording in Recording.objects.all():
+        (tmp_path / f"{recording.pk}.wav").write_bytes(recording.audio.read())
     theirs = experiment(
         table[["path", "participant", "task", "sex", "phq9"]], "landmark-ngrams", repeats=1
     )

@@ -15,6 +15,7 @@ from analysis.errors import Refused
 from analysis.evaluation.dataset import Dataset
 from analysis.systems import reserve
 from pataka.cli import main
+from pataka.storage import sealed_storage
 from studies.experiments import retraining, scoring
 from studies.experiments.jobs.trained import sweep_scores
 from studies.experiments.models import Run
@@ -158,7 +159,8 @@ def test_a_file_scores_as_it_does_on_the_platform(label, retrain, tmp_path, caps
     assert b"".join(admin_client.get(url("file", model)).streaming_content) == out.read_bytes()
     assert "Model card" in admin_client.get(url("change", model)).text
     take = Recording.objects.filter(task="rainbow").first()
-    command = ["score", str(out), take.audio.path, "--sex", take.visit.participant.sex]
+    (audio := out.with_name("take.wav")).write_bytes(take.audio.read())
+    command = ["score", str(out), str(audio), "--sex", take.visit.participant.sex]
     assert main([*command[:3], __file__, *command[3:]]) == 1
     printed = capsys.readouterr()
     [row], stored = csv.DictReader(io.StringIO(printed.out)), take.visit.model_score
@@ -177,7 +179,7 @@ def test_a_model_that_cannot_score_says_so_and_can_be_replaced(
     active, retrain, admin_client, drain
 ):
     assert "another label" in retrain("--label", "phq9").result["uncompared"]
-    Path(active.file.path).write_bytes(b"torn")
+    sealed_storage.put(active.file.name, io.BytesIO(b"torn"))
     active.scores.all().delete()
     sweep_scores()
     drain()

@@ -6,6 +6,7 @@ from django.core.files.storage import default_storage
 
 from analysis.errors import Refused
 from pataka import installation
+from pataka.keys import master_key
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def home(tmp_path, monkeypatch):
 def test_the_key_is_made_once_privately_and_outside_the_data(home):
     data = installation.data_folder()
     with ThreadPoolExecutor(8) as pool:
-        keys = set(pool.map(installation.master_key, [data] * 8))
+        keys = set(pool.map(master_key, [data] * 8))
     (file,) = [path for path in home.rglob("*") if path.is_file()]
     assert keys == {file.read_text().strip()}
     assert not file.is_relative_to(data)
@@ -29,13 +30,13 @@ def test_the_key_is_made_once_privately_and_outside_the_data(home):
 
 def test_a_data_folder_that_would_hold_the_key_is_refused(home):
     with pytest.raises(Refused, match="must not contain the key"):
-        installation.master_key(home)
+        master_key(home)
 
 
 def test_a_short_key_is_refused(home, monkeypatch):
     monkeypatch.setenv("PATAKA_KEY", "password")
     with pytest.raises(Refused, match="PATAKA_KEY is too short"):
-        installation.master_key(home)
+        master_key(home)
 
 
 @pytest.mark.parametrize("typed", ["https://voice.example.org", " https://Voice.example.org/\n"])

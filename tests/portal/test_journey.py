@@ -7,9 +7,9 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from studies.custody.jobs import forget_previews
 from studies.experiments.tables import analysable
 from studies.participants.models import Participant, Response, Visit
-from studies.portal.jobs import forget_previews
 from studies.portal.links import join_url, personal_url
 from studies.protocols.publishing import freeze
 from studies.protocols.questionnaires import PHQ9

@@ -14,6 +14,7 @@ class TrainedModel(Work):
     options = models.JSONField(default=dict, blank=True)
     version = models.PositiveIntegerField(null=True, editable=False)
     active = models.BooleanField(default=False)
+    trained_on_erased = models.BooleanField(default=False)
     file = models.FileField(upload_to="models", max_length=200, blank=True)
     people = models.ManyToManyField(Participant, related_name="trained_models", blank=True)
     visits = models.ManyToManyField(Visit, related_name="trained_models", blank=True)

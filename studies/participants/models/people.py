@@ -1,7 +1,9 @@
 from functools import cached_property
 
+from django.core.validators import validate_email
 from django.db import models
 
+from pataka.fields import SealedLine
 from studies.access.models import Study, new_token
 from studies.protocols.models import ConsentText, Protocol, latest
 
@@ -41,12 +43,13 @@ class Participant(models.Model):
     language = models.CharField(max_length=12, blank=True)
     time_zone = models.CharField(max_length=64, default="UTC")
     contact_asked = models.BooleanField(default=False, editable=False)
-    email = models.EmailField(blank=True)
-    phone = models.CharField(max_length=50, blank=True)
+    email = SealedLine(blank=True, max_length=254, validators=[validate_email])
+    phone = SealedLine(max_length=50, blank=True)
     reminders = models.BooleanField(default=False, help_text="They asked for reminders by email.")
     prolific = models.JSONField(default=dict, blank=True, help_text="Prolific's ids.")
     created_at = models.DateTimeField(auto_now_add=True)
     enrolled_at = models.DateTimeField(null=True, blank=True)
+    erasing = models.BooleanField(default=False, editable=False, db_index=True)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:

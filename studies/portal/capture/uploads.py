@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.db.models.functions import Length
 
 from analysis.audio import decode
 from analysis.audio.containers import HEAD_BYTES, media_type
@@ -62,7 +61,7 @@ def stored_hash(upload: Upload) -> str | None:
 def received_bytes(upload: Upload) -> int:
     """How much has arrived, up to the first gap."""
     received = 0
-    for offset, size in upload.chunks.values_list("offset", Length("data")):
+    for offset, size in upload.chunks.values_list("offset", "size"):
         if offset != received:
             break
         received += size
@@ -79,7 +78,9 @@ def add_chunk(upload: Upload, offset: int, data: bytes) -> None:
     _lock(upload.visit)
     if not stored_hash(upload):
         Chunk.objects.filter(**upload.place).exclude(sha256=upload.sha256).delete()
-        chunk = Chunk(**upload.place, sha256=upload.sha256, offset=offset, data=data)
+        chunk = Chunk(
+            **upload.place, sha256=upload.sha256, offset=offset, size=len(data), data=data
+        )
         Chunk.objects.bulk_create([chunk], ignore_conflicts=True)
 
 

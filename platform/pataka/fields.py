@@ -1,0 +1,42 @@
+"""Columns that the database holds only encrypted. They can be compared with "" and nothing else."""
+
+import base64
+import io
+from typing import Any
+
+from django import forms
+from django.db import models
+
+from pataka import sealing
+from pataka.keys import keyring
+
+
+def _sealed(plain: bytes) -> bytes:
+    sealing.seal([plain], file := io.BytesIO(), keyring()[0])
+    return file.getvalue()
+
+
+def _opened(sealed: bytes) -> bytes:
+    return sealing.opened(io.BytesIO(sealed), keyring()).read()
+
+
+class SealedText(models.TextField):
+    def get_prep_value(self, value: Any) -> Any:
+        text = super().get_prep_value(value)
+        return text and base64.b64encode(_sealed(text.encode())).decode()
+
+    def from_db_value(self, value: str | None, *context: Any) -> str | None:
+        return value and _opened(base64.b64decode(value)).decode()
+
+
+class SealedLine(SealedText):
+    def formfield(self, **options: Any) -> Any:  # type: ignore[override]
+        return super().formfield(**{"widget": forms.TextInput} | options)
+
+
+class SealedBytes(models.BinaryField):
+    def get_prep_value(self, value: Any) -> Any:
+        return value and _sealed(bytes(value))
+
+    def from_db_value(self, value: bytes | None, *context: Any) -> bytes | None:
+        return value and _opened(bytes(value))

@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from analysis.errors import Refused
+from pataka import keys
+from studies.access import audit
+from studies.custody.rotation import reseal_columns, reseal_files
+
+
+class Command(BaseCommand):
+    help = "Encrypt everything again under a new key."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if keys.is_own():
+            keys.renew()
+        elif len(keys.keyring()) == 1:
+            raise Refused("First put the new key in PATAKA_KEY and the old one in PATAKA_OLD_KEYS.")
+        reseal_columns()
+        changed, problems = reseal_files()
+        for problem in problems:
+            self.stderr.write(problem)
+        if problems:
+            raise Refused(f"{len(problems)} files could not be read. Keep the old keys.")
+        audit.record(None, "rotated_key")
+        self.stdout.write(f"Everything is under the new key. Files encrypted again: {changed}.")

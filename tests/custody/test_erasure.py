@@ -1,0 +1,95 @@
+import json
+
+import pytest
+from django.apps import apps
+from django.urls import reverse
+from django.utils import timezone
+
+from pataka.storage import sealed_storage
+from studies.access.models import Study
+from studies.custody import erasure
+from studies.custody.jobs import erase_those_who_asked
+from studies.demo import voices
+from studies.experiments import retraining, running
+from studies.experiments.models import Partition, Run, TrainedModel
+from studies.experiments.partitions import draw
+from studies.participants.answers import save_answers
+from studies.participants.models import Case, Participant
+from studies.portal.links import personal_url
+from studies.protocols.models import SafetyTeam
+from studies.recordings.models import Recording
+from tests.factories import make_enrolled, make_member, make_open_study, make_recording, make_study
+
+
+def everything():
+    rows = [list(model.objects.values()) for model in apps.get_models()]
+    return json.dumps(rows, default=str)
+
+
+def test_erasure_reaches_all_that_was_made_from_someone(db, drain, monkeypatch, admin_client):
+    monkeypatch.setattr(voices, "PEOPLE", 30)
+    monkeypatch.setattr(voices, "TASKS_S", {"rainbow": 1.5})
+    voices.populate(study := Study.objects.create(slug="voices"))
+    draw(Partition(study=study, name="mine", repeats=1))
+    run = running.start(Run(study=study, system="gmm", split="mine"))
+    retraining.start(TrainedModel(study=study, system="landmark-ngrams"))
+    drain()
+    retraining.promote(TrainedModel.objects.get(), by=None)
+    drain()
+    person = TrainedModel.objects.get().people.first()
+    before = running.predictions(Run.objects.get())
+    own = [*person.visits.get().recordings.values_list("audio", flat=True)]
+    own += sealed_storage.walk(f"frames/{person.pk}")
+    assert len(own) >= 2
+
+    erasure.request(person)
+    erase_those_who_asked()
+    assert person.code not in everything()
+    assert not any(map(sealed_storage.exists, own))
+    assert Recording.objects.count() == 29
+    assert TrainedModel.objects.get().trained_on_erased
+    others = before[before["participant"] != person.code].reset_index(drop=True)
+    assert running.predictions(Run.objects.get()).equals(others)
+    assert admin_client.get(run.get_absolute_url()).status_code == 200
+    assert (
+        "since been erased" in admin_client.get(TrainedModel.objects.get().get_absolute_url()).text
+    )
+
+
+@pytest.mark.parametrize(("choice", "left"), [("stop", 1), ("erase", 0)])
+def test_a_participant_chooses_between_stopping_and_erasing(db, client, choice, left):
+    person = make_enrolled(make_open_study())
+    make_recording(person.visits.get())
+    page = client.post(personal_url(person) + "withdraw/", {"choice": choice}, follow=True)
+    assert "You have left" in page.text
+    erase_those_who_asked()
+    assert (Participant.objects.count(), Recording.objects.count()) == (left, left)
+
+
+def test_an_open_safety_case_outlasts_the_audio_until_it_is_closed(mailbox):
+    study = make_study()
+    SafetyTeam.objects.create(study=study, owner=(owner := make_member(study)), escalate_to=owner)
+    person = make_enrolled(
+        make_open_study(study, safety={"plan": "p", "resources": "r", "monitored": True})
+    )
+    make_recording(person.visits.get())
+    save_answers(person.visits.get(), "phq9", {"9": 2}, submit=True)
+    erasure.request(person)
+    erase_those_who_asked()
+    assert (Recording.objects.count(), Case.objects.count()) == (0, 1)
+    Case.objects.update(closed_at=timezone.now(), outcome="other")
+    erase_those_who_asked()
+    assert not Participant.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("role", "erased"), [("owner", True), ("coordinator", False), ("analyst", False)]
+)
+def test_only_an_owner_erases_and_only_by_typing_the_code(db, client, role, erased):
+    person = make_enrolled(study := make_open_study())
+    client.force_login(make_member(study, role))
+    url = reverse("custody:erase", args=[person.pk])
+    client.post(url, {"code": "another"})
+    assert not erasure.requested().exists()
+    client.post(url, {"code": person.code})
+    assert erasure.requested().exists() == erased

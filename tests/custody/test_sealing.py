@@ -1,0 +1,41 @@
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pataka import sealing
+from pataka.sealing import CHUNK, HEADER, TAG
+
+SIZES = st.sampled_from([0, 1, CHUNK - 1, CHUNK, CHUNK + 1, 3 * CHUNK]) | st.integers(0, 4 * CHUNK)
+
+
+def sealed(plain):
+    sealing.seal([plain[:7], plain[7:]], file := io.BytesIO(), b"key")
+    return file.getvalue()
+
+
+@given(SIZES, SIZES, SIZES)
+def test_any_stretch_reads_back(size, start, count):
+    plain = np.random.default_rng(size).bytes(size)
+    file = sealing.opened(io.BytesIO(sealed(plain)), [b"another", b"key"])
+    assert file.seek(0, 2) == size
+    file.seek(start)
+    assert file.read(count) == plain[start : start + count]
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda data: data[:-1],
+        lambda data: data[: HEADER.size + CHUNK + TAG],
+        lambda data: data[: HEADER.size],
+        lambda data: data[:20] + bytes([data[20] ^ 1]) + data[21:],
+        lambda data: data[:999] + bytes([data[999] ^ 1]) + data[1000:],
+        lambda data: data[: HEADER.size] + data[HEADER.size + CHUNK + TAG :],
+    ],
+)
+def test_damage_is_noticed(harm):
+    with pytest.raises(sealing.Unsealable):
+        sealing.opened(io.BytesIO(harm(sealed(bytes(3 * CHUNK)))), [b"key"]).read()
