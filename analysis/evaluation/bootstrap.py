@@ -64,6 +64,22 @@ class HeldOut:
         """The lead metric, signed so that more is better."""
         return draws["auc"] if self.classes else -draws["mae"]
 
+    def estimates(self, scores: Floats) -> dict[str, Estimate]:
+        """Each metric with its interval, which is never narrower than the sample allows.
+
+        A bootstrap cannot imagine people unlike those that it has. With n in the smallest class,
+        up to 1 - 0.025^(1/n) of people could have been missed, and scored at chance.
+        """
+        found = estimates(self.measure(scores))
+        if self.classes:
+            fewest = min(self.count(~np.isnan(scores[:, 0]))["by_class"])
+            seen = 0.025 ** (1 / max(fewest, 1))
+            for name, chance in (("auc", 0.5), ("balanced_accuracy", 1 / self.classes)):
+                value, low = found[name]["value"], found[name]["low"]
+                if value is not None and low is not None:
+                    found[name]["low"] = min(low, chance + seen * (value - chance))
+        return found
+
     def measure(self, scores: Floats) -> Draws:
         """Metrics of a row of scores per held-out visit. Rows of NaN are left out."""
         rows = np.flatnonzero(~np.isnan(scores[:, 0]))

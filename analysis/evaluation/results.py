@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.evaluation import baselines, comparisons, diagnostics, findings
-from analysis.evaluation.bootstrap import RESAMPLES, HeldOut, estimates
+from analysis.evaluation.bootstrap import RESAMPLES, HeldOut
 from analysis.evaluation.confounds import confounders
 from analysis.evaluation.dataset import Dataset, Floats
 from analysis.evaluation.findings import Result
@@ -52,9 +52,9 @@ def summarise(
     }
     named["baselines"] |= baselines.from_earlier_visits(data, held.table.index)
     draws = held.measure(scores)
-    result: Result = {"format": FORMAT, **asdict(about), "metrics": estimates(draws)}
+    result: Result = {"format": FORMAT, **asdict(about), "metrics": held.estimates(scores)}
     for group, each in named.items():
-        result[group] = {name: estimates(held.measure(own)) for name, own in each.items()}
+        result[group] = {name: held.estimates(own) for name, own in each.items()}
     confidence = np.concatenate([o.probabilities for o in outcomes]) if data.classes else scores
     result |= {
         "classes": list(data.classes),

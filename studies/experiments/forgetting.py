@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from studies.experiments.models import Run, Significance, TrainedModel, VisitScore
+from studies.experiments.models import Run, Significance
+from studies.experiments.models.trained import TrainedModel, VisitScore
 from studies.experiments.models.work import Work
 from studies.participants.models import Participant
 
