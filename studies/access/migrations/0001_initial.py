@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -68,6 +69,40 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "username",
+                    models.CharField(blank=True, db_index=True, max_length=150, verbose_name="who"),
+                ),
+                ("action", models.CharField(max_length=60)),
+                ("model", models.CharField(blank=True, max_length=100)),
+                ("key", models.CharField(blank=True, max_length=64)),
+                ("detail", models.TextField(blank=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="access.study",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "audit trail",
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Membership",
             fields=[
                 (
@@ -88,6 +123,12 @@ class Migration(migrations.Migration):
                         max_length=20,
                     ),
                 ),
+                (
+                    "contacts",
+                    models.BooleanField(default=False, verbose_name="sees contact details"),
+                ),
+                ("audio", models.BooleanField(default=False, verbose_name="hears audio")),
+                ("export", models.BooleanField(default=False, verbose_name="exports data")),
                 (
                     "user",
                     models.ForeignKey(

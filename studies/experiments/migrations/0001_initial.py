@@ -309,6 +309,7 @@ class Migration(migrations.Migration):
                 ("options", models.JSONField(blank=True, default=dict)),
                 ("version", models.PositiveIntegerField(editable=False, null=True)),
                 ("active", models.BooleanField(default=False)),
+                ("trained_on_erased", models.BooleanField(default=False)),
                 ("file", models.FileField(blank=True, max_length=200, upload_to="models")),
                 (
                     "created_by",

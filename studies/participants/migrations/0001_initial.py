@@ -1,8 +1,10 @@
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import pataka.fields
 import studies.access.models
 
 
@@ -174,7 +176,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("text", models.TextField()),
+                ("text", pataka.fields.SealedText()),
                 ("written_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "author",
@@ -268,8 +270,15 @@ class Migration(migrations.Migration):
                 ("language", models.CharField(blank=True, max_length=12)),
                 ("time_zone", models.CharField(default="UTC", max_length=64)),
                 ("contact_asked", models.BooleanField(default=False, editable=False)),
-                ("email", models.EmailField(blank=True, max_length=254)),
-                ("phone", models.CharField(blank=True, max_length=50)),
+                (
+                    "email",
+                    pataka.fields.SealedLine(
+                        blank=True,
+                        max_length=254,
+                        validators=[django.core.validators.EmailValidator()],
+                    ),
+                ),
+                ("phone", pataka.fields.SealedLine(blank=True, max_length=50)),
                 (
                     "reminders",
                     models.BooleanField(
@@ -282,6 +291,7 @@ class Migration(migrations.Migration):
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("enrolled_at", models.DateTimeField(blank=True, null=True)),
+                ("erasing", models.BooleanField(db_index=True, default=False, editable=False)),
                 ("withdrawn_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "study",

@@ -2,6 +2,8 @@ import django.db.models.deletion
 import django.db.models.functions.comparison
 from django.db import migrations, models
 
+import pataka.fields
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -160,7 +162,8 @@ class Migration(migrations.Migration):
                     models.CharField(max_length=64, verbose_name="SHA-256 of the whole take"),
                 ),
                 ("offset", models.PositiveIntegerField()),
-                ("data", models.BinaryField()),
+                ("size", models.PositiveIntegerField()),
+                ("data", pataka.fields.SealedBytes()),
                 ("created_at", models.DateTimeField(auto_now_add=True, db_index=True)),
                 (
                     "visit",
