@@ -78,7 +78,7 @@ def _manage(argv: list[str]) -> None:
         raise Refused(f"There is no command {command!r}. {advice}")
     try:
         if command not in NEED_NO_TABLES and not {"-h", "--help"} & set(argv):
-            ensure_migrated()
+            ensure_migrated(may_be_older=command == "backup")
         execute_from_command_line(["pataka", *argv])
     except DatabaseError as error:
         if type(error) not in (OperationalError, DatabaseError):  # the other kinds are our bugs

@@ -14,7 +14,7 @@ from analysis.errors import Refused
 ADVISORY_LOCK = int.from_bytes(b"pataka")
 
 
-def ensure_migrated() -> None:
+def ensure_migrated(*, may_be_older: bool = False) -> None:
     """Migrate the embedded database, or an empty PostgreSQL one.
 
     A PostgreSQL database in use is upgraded only on request, as other machines may depend on it.
@@ -24,6 +24,8 @@ def ensure_migrated() -> None:
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
         if connection.vendor != "sqlite" and executor.loader.applied_migrations:
+            if may_be_older:
+                return
             raise Refused("The database is from an older version. Back it up, then: pataka migrate")
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 

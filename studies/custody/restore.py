@@ -72,7 +72,10 @@ def _start_over(migrations: tables.Migrations) -> None:
         for name in connection.introspection.table_names():
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(name)})
     executor = MigrationExecutor(connection)
-    executor.migrate(list(migrations))
+    whole = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    executor.migrate(
+        None, [step for step in whole if (step[0].app_label, step[0].name) in migrations]
+    )
 
 
 def _member(backup: TarFile, name: str) -> IO[bytes]:
