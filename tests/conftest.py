@@ -65,6 +65,7 @@ def set_up_django(data):
         "django.contrib.auth.hashers.MD5PasswordHasher",  # quick
         *settings.PASSWORD_HASHERS,
     ]
+    settings.PATAKA_REQUIRES_TWO_FACTOR = False  # so that force_login works on both stacks
     django.setup()
     del os.environ["DJANGO_SETTINGS_MODULE"]  # each xdist process must make its own
 
@@ -81,6 +82,18 @@ def pytest_unconfigure():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """Keep the database's name as it is under xdist: it is this process's own already."""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def flush_the_audit_trail_too():
+    """Its triggers would refuse the flush that follows a transactional test."""
+    from studies.access import audit
+
+    operations = type(connections["default"].ops)
+    with pytest.MonkeyPatch.context() as patch:
+        flush = audit.unguarded()(operations.execute_sql_flush)
+        patch.setattr(operations, "execute_sql_flush", flush)
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -156,6 +169,7 @@ def open_page(monkeypatch):
     # Playwright keeps an event loop in this thread, which Django takes for asynchronous code.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     outside_loop = connections["default"]
+    said = []
 
     def open_in_chromium(microphone=None, viewport=None):
         flags = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
@@ -165,12 +179,15 @@ def open_page(monkeypatch):
         stack.callback(browser.close)
         if isinstance(viewport, tuple):
             viewport = dict(zip(("width", "height"), viewport, strict=True))
-        return browser.new_context(viewport=viewport or {"width": 1280, "height": 800}).new_page()
+        context = browser.new_context(viewport=viewport or {"width": 1280, "height": 800})
+        context.on("console", lambda message: said.append(message.text))
+        return context.new_page()
 
     with ExitStack() as stack:
         playwright = stack.enter_context(sync_playwright())
         connections["default"] = outside_loop  # or the loop gets a second one, never closed
         yield open_in_chromium
+    assert not [text for text in said if "Content Security Policy" in text]
 
 
 @pytest.fixture

@@ -33,9 +33,9 @@ def make_study(slug="mood", **fields):
     return Study.objects.create(slug=slug, name=slug.title(), **fields)
 
 
-def make_member(study, role="owner"):
+def make_member(study, role="owner", **grants):
     user = User.objects.create_user(f"{study.slug}-{role}", is_staff=True)
-    study.memberships.create(user=user, role=role)
+    study.memberships.create(user=user, role=role, **grants)
     return user
 
 

@@ -24,6 +24,11 @@ SECRET_KEY = hmac.new(PATAKA_KEY.encode(), b"django secret key", "sha256").hexdi
 
 INSTALLED_APPS = [
     "django.contrib.auth",  # first, so that our apps can replace its admin pages
+    "django_otp",
+    "django_otp.plugins.otp_totp",
+    "django_otp.plugins.otp_static",
+    "axes",
+    "csp",
     "studies.jobs",
     "studies.access",
     "studies.protocols",
@@ -43,13 +48,17 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_otp.middleware.OTPMiddleware",
+    "studies.access.middleware.StaffGate",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "pataka.urls"
@@ -59,6 +68,33 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
     for rule in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+SESSION_COOKIE_AGE = 12 * 3600
+PATAKA_REQUIRES_TWO_FACTOR = PATAKA_URL.startswith("https:") or bool(
+    os.environ.get("DATABASE_URL", "").strip()
+)
+OTP_TOTP_ISSUER = "Pataka"
+
+# One name at one address is locked, so neither a colleague nor a stranger can lock out a clinic.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "studies.access.limits.masked_address"
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = 0.25  # hours
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_LOCKOUT_TEMPLATE = "access/locked.html"
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
+        **{f"{kind}-src": ["'self'"] for kind in ("script", "style", "img", "font", "connect")},
+        "media-src": ["'self'", "blob:"],  # a take is played back before it is sent
+        "form-action": ["'self'"],
+    }
+}
 
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [PATAKA_DATA / "locale"]  # a lab's own translations of the participant's pages
@@ -133,16 +169,23 @@ if _host := urlsplit(PATAKA_URL).hostname:
     CSRF_TRUSTED_ORIGINS = [PATAKA_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PATAKA_URL.startswith("https:")
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = SECURE_SSL_REDIRECT
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "pataka.logs.Discreet",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},  # its warnings quote addresses, and links hold tokens
         "django.security.DisallowedHost": {"level": "CRITICAL"},  # any scanner sets it off
+        "axes": {"level": "ERROR"},  # the audit trail has the failed sign-ins
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -7,6 +7,7 @@ from django.views.generic import RedirectView
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("staff/", include("studies.custody.urls")),
+    path("staff/", include("studies.access.urls")),
     path("staff/", admin.site.urls),
     path("", include("studies.portal.urls")),
 ]

@@ -85,6 +85,12 @@ def study_named(slug: str) -> Study:
     raise Refused(f"There is no study “{slug}”. Studies: {known}.")
 
 
+def account_named(username: str) -> User:
+    if user := User.objects.filter(username=username).first():
+        return user
+    raise Refused(f"There is no account “{username}”. pataka createsuperuser makes one.")
+
+
 def studies_of(user: User | AnonymousUser, *, role: str | None = None) -> models.QuerySet[Study]:
     """The studies that a user works on, in any role or the one given. A superuser has them all."""
     if not user.is_active:

@@ -8,7 +8,9 @@ from django.db.models import ForeignKey, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
-from studies.access.models import Study, studies_of
+from studies.access import audit
+from studies.access.models import Study
+from studies.access.rights import Right, studies_with
 
 
 class StudyFilter(admin.SimpleListFilter):
@@ -17,7 +19,7 @@ class StudyFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         self.study_path = model_admin.study_path
-        return list(studies_of(request.user).values_list("slug", "name"))
+        return list(studies_with(request.user, model_admin.right).values_list("slug", "name"))
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
         if not self.value():
@@ -26,15 +28,16 @@ class StudyFilter(admin.SimpleListFilter):
 
 
 class StudyAdmin(admin.ModelAdmin):
-    """Any member of a study may view its rows. Changing them needs more."""
+    """Members with `right` may view a study's rows. Changing them needs more."""
 
+    right = Right.VIEW
     study_path = "study"  # the lookup from this model to its study; empty for Study itself
 
     def study_of(self, row: Any) -> Study:
         return reduce(getattr, filter(None, self.study_path.split("__")), row)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        own = {f"{self.study_path or 'pk'}__in": studies_of(request.user)}
+        own = {f"{self.study_path or 'pk'}__in": studies_with(request.user, self.right)}
         return super().get_queryset(request).filter(**own)
 
     def get_list_filter(self, request: HttpRequest) -> Any:
@@ -53,7 +56,21 @@ class StudyAdmin(admin.ModelAdmin):
         return self.has_view_permission(request)
 
     def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return request.user.is_active and request.user.is_staff
+        if not (request.user.is_active and request.user.is_staff):
+            return False
+        return self.right is Right.VIEW or studies_with(request.user, self.right).exists()
+
+    def audit(self, request: HttpRequest, action: str, row: Model, **more: Any) -> None:
+        audit.record(request.user, action, study=self.study_of(row), about=row, **more)
+
+    def log_addition(self, request: HttpRequest, obj: Model, message: Any) -> Any:
+        self.audit(request, "added", obj)
+        return super().log_addition(request, obj, message)
+
+    def log_change(self, request: HttpRequest, obj: Model, message: Any) -> Any:
+        entry = super().log_change(request, obj, message)
+        self.audit(request, "edited", obj, detail=entry.get_change_message())  # names, no values
+        return entry
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         title = {"title": str(self.opts.verbose_name_plural).capitalize()}

@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from axes.utils import reset
+from django.core.management import BaseCommand
+from django_otp import devices_for_user
+
+from studies.access import audit
+from studies.access.models import account_named
+
+
+class Command(BaseCommand):
+    help = "Forget someone's authenticator app and recovery codes, and lift their lockout."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("username")
+
+    def handle(self, *args: Any, username: str, **options: Any) -> None:
+        user = account_named(username)
+        for device in list(devices_for_user(user, confirmed=None)):
+            device.delete()
+        reset(username=username)
+        audit.record(None, "reset two-factor sign-in", about=user, detail=username)
+        self.stdout.write(f"{username} can sign in with their password and set up a new app.")
