@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LOCK := requirements.lock
 # Checks load the settings, which must not touch the user's own data, key or servers.
-SCRATCH := env -u DATABASE_URL -u REDIS_URL PATAKA_DATA=.venv/scratch \
+SCRATCH := env -u DATABASE_URL -u REDIS_URL -u PATAKA_S3_URL PATAKA_DATA=.venv/scratch \
 	PATAKA_KEY=only-for-checks-and-never-for-any-data
 
 .PHONY: install demo test check bench lock

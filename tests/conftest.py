@@ -51,7 +51,9 @@ def set_up_django(data):
         pytest.exit("Unset DJANGO_SETTINGS_MODULE: the tests make their own installation.", 4)
     os.environ.pop("PATAKA_URL", None)
     os.environ.pop("PATAKA_EMAIL_URL", None)
+    os.environ.pop("PATAKA_S3_URL", None)
     os.environ.update(
+        AWS_EC2_METADATA_DISABLED="true",
         DJANGO_SETTINGS_MODULE="pataka.settings",
         PATAKA_DATA=data,
         PATAKA_KEY=secrets.token_urlsafe(48),

@@ -10,6 +10,7 @@ import dj_database_url
 
 from pataka import installation, keys
 from pataka.mail_server import mail_server
+from pataka.object_store import object_store
 
 installation.cache_compiled_code()
 
@@ -137,7 +138,7 @@ if _mail:
 MEDIA_ROOT = PATAKA_DATA / "files"  # no address serves it: a view checks access, then streams
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "pataka.storage.SealedStorage"},
-    "raw": {"BACKEND": "pataka.storage.DurableFolder"},
+    "raw": object_store() or {"BACKEND": "pataka.storage.DurableFolder"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
@@ -168,6 +169,7 @@ if _host := urlsplit(PATAKA_URL).hostname:
     ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
     CSRF_TRUSTED_ORIGINS = [PATAKA_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PATAKA_URL.startswith("https:")
+SECURE_REDIRECT_EXEMPT = ["^health$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = SECURE_SSL_REDIRECT
 

@@ -4,7 +4,10 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from studies.jobs.health import health
+
 urlpatterns = [
+    path("health", health, name="health"),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("staff/", include("studies.custody.urls")),
     path("staff/", include("studies.access.urls")),

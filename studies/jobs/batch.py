@@ -6,7 +6,7 @@ from django.db import connection
 
 from analysis.errors import Refused
 from pataka.installation import cores
-from studies.jobs import lifecycle
+from studies.jobs import lifecycle, registry
 from studies.jobs.groups import Progress, progress
 from studies.jobs.models import Job
 from studies.jobs.processes import Children
@@ -27,6 +27,7 @@ def work_off(group: str, *, label: str) -> Progress:
     if before.finished:
         return before
     deaths = 0
+    risky = jobs.filter(function__in=[n for n, job in registry.JOBS.items() if job.may_crash])
     with Children() as children, tqdm(desc=label, unit="job", disable=None) as bar:
         while True:
             state = progress(group)
@@ -39,8 +40,12 @@ def work_off(group: str, *, label: str) -> Progress:
                 raise Refused("The worker processes end as soon as they start; see above for why.")
             deaths += children.replace_dead(send=False)
             queued = jobs.filter(status=Job.Status.QUEUED).count()
-            # Other processes cannot see into an open transaction.
-            if (queued > FEW_JOBS or children.roles) and not connection.in_atomic_block:
+            apart = (
+                queued > FEW_JOBS
+                or children.roles
+                or risky.filter(status=Job.Status.QUEUED).exists()
+            )
+            if apart and not connection.in_atomic_block:  # which other processes cannot see into
                 children.hire([("batch", group)] * (min(cores(), queued) - len(children.roles)))
             elif _run_here(group):
                 continue

@@ -51,6 +51,13 @@ def retry(jobs: Iterable[Job]) -> int:
     )
     links = list(chosen.values_list("pk", "then"))
     again = Job.objects.filter(pk__in={pk for link in links for pk in link if pk})
-    again.update(status=Status.WAITING, attempts=0, error="", worker="", ended_at=None)
+    again.update(
+        status=Status.WAITING,
+        attempts=0,
+        error="",
+        worker="",
+        ended_at=None,
+        created_at=timezone.now(),
+    )
     lifecycle.release(again)
     return len(links)

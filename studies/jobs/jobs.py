@@ -1,4 +1,4 @@
-"""The sweep, which makes up for lost messages and dead workers."""
+"""The sweep, which makes up for lost messages and dead workers, and the pruning of old jobs."""
 
 from datetime import timedelta
 
@@ -10,6 +10,8 @@ from studies.jobs.registry import QUEUES, every
 
 RESEND_AFTER_S = 10
 RESEND_AT_ONCE = 500
+KEPT_FOR = timedelta(days=7)
+PRUNE_AT_ONCE = 5000
 
 
 @every(seconds=2)
@@ -17,6 +19,19 @@ def sweep() -> None:
     lifecycle.recover(Job.objects.all())
     for queue in QUEUES:
         _resend(queue)
+
+
+@every(seconds=600)
+def prune() -> None:
+    """Failed jobs stay, to be tried again, and so does a group in progress, for its counts."""
+    busy = Job.objects.filter(status__in=Job.UNFINISHED).exclude(group="").values("group")
+    awaited_by = Job.objects.filter(status=Job.Status.FAILED, then__isnull=False).values("then")
+    old = Job.objects.filter(
+        status__in=[Job.Status.DONE, Job.Status.CANCELLED], ended_at__lt=timezone.now() - KEPT_FOR
+    )
+    spent = old.exclude(group__in=busy).exclude(pk__in=awaited_by).values_list("pk", flat=True)
+    while batch := list(spent[:PRUNE_AT_ONCE]):
+        Job.objects.filter(pk__in=batch).delete()
 
 
 def _resend(queue: str) -> None:

@@ -4,6 +4,7 @@ import errno
 import logging
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from studies.jobs.processes import STOP_WITHIN_S, Children
 from studies.jobs.scheduler import start_schedule
 
 MOST_HEAVY_PROCESSES = 8  # by default; each holds its own copy of the libraries
+# The client's address is then the last that the proxy added to X-Forwarded-For.
+BEHIND_PROXY = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for"}
 
 log = logging.getLogger(__name__)
 
@@ -80,16 +83,21 @@ def _stop_on_signal() -> Iterator[threading.Event]:
 def _web_server(host: str, port: int) -> Iterator[str]:
     from waitress import create_server
 
+    from studies.jobs.lanes import Lanes
+
     listener = _listen(host, port)
+    sys.setswitchinterval(0.0005)  # or a page waits 5 ms behind an upload after each of its queries
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=8,
+        _dispatcher=Lanes(),
+        recv_bytes=2**18,
         connection_limit=1000,
         asyncore_use_poll=True,  # select() stops at 1,024 open files
         max_request_body_size=settings.MAX_UPLOAD_BYTES,
         url_scheme="https" if settings.SECURE_SSL_REDIRECT else "http",  # the proxy ends TLS
         ident="Pataka",
+        **(BEHIND_PROXY if settings.SECURE_SSL_REDIRECT else {}),
     )
     threading.Thread(target=server.run, daemon=True).start()
     shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host

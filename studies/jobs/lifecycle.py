@@ -8,23 +8,27 @@ import logging
 import os
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import Error, connection, transaction
+from django.db import Error, InterfaceError, OperationalError, connection, transaction
 from django.db.models import DateTimeField, Exists, ExpressionWrapper, F, OuterRef, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from analysis.errors import Refused
 from studies.jobs import broker, registry
+from studies.jobs.health import storage_works
 from studies.jobs.models import Job
 
 MAX_ATTEMPTS = 3
 LEASE_S = 60.0
+LONGEST_OUTAGE = timedelta(days=3)  # after which its failures count like any other
+CRASHED = "The process that ran this crashed or was killed."
 
 log = logging.getLogger(__name__)
 Status = Job.Status
@@ -54,7 +58,7 @@ def run(pk: int, *, send: bool = True) -> bool:
     if claimed and (job := Job.objects.filter(pk=pk).first()):
         token = running.set(Running(job, send))
         try:
-            _attempt(job)
+            _attempt(job, patient=send)
             if job.then_id:
                 release(Job.objects.filter(pk=job.then_id), send=send)
         finally:
@@ -89,7 +93,7 @@ def recover(jobs: QuerySet[Job], *, send: bool = True) -> None:
 def take_back(jobs: QuerySet[Job], *, send: bool = True) -> None:
     """Queue again, or fail at the cap, the running jobs of a worker that has died."""
     for job in jobs.filter(status=Status.RUNNING):
-        if _retry_or_fail(job, "The process that ran this crashed or was killed.") and send:
+        if _retry_or_fail(job, CRASHED) and send:
             broker.announce([job])
 
 
@@ -100,19 +104,40 @@ def hand_back() -> None:
     )
 
 
-def _attempt(job: Job) -> None:
+def _attempt(job: Job, *, patient: bool) -> None:
+    """A worker is `patient` with an outage, which is not the job's fault. A command is not."""
     try:
         with _heartbeat(job):
             registry.look_up(job.function).function(*job.args)
+        _held(job).update(status=Status.DONE, error="", ended_at=timezone.now())
     except Refused as reason:
         _fail(job, str(reason))
     except Exception as error:  # a bug in one job must not end the worker
         log.exception("Job %s failed, attempt %d of %d", job, job.attempts, MAX_ATTEMPTS)
         if not connection.in_atomic_block:
-            connection.close_if_unusable_or_obsolete()
-        _retry_or_fail(job, f"{type(error).__name__}: {error}")  # the sweep resends, after a pause
-    else:
-        _held(job).update(status=Status.DONE, error="", ended_at=timezone.now())
+            _reconnect()
+        if patient and _is_outage(job, error):
+            uncounted = {"attempts": job.attempts - 1, "offered_at": timezone.now()}
+            _held(job).update(status=Status.QUEUED, **uncounted)
+        else:
+            _retry_or_fail(job, f"{type(error).__name__}: {error}")  # the sweep resends it
+
+
+def _reconnect() -> None:
+    """Wait for a database that is restarting, for as long as the job's lease could last."""
+    connection.close_if_unusable_or_obsolete()
+    deadline = time.monotonic() + LEASE_S
+    while connection.connection is None and time.monotonic() < deadline:
+        try:
+            connection.ensure_connection()
+        except OperationalError:
+            time.sleep(0.5)
+
+
+def _is_outage(job: Job, error: Exception) -> bool:
+    if timezone.now() - job.created_at > LONGEST_OUTAGE:
+        return False
+    return isinstance(error, OperationalError | InterfaceError) or not storage_works()
 
 
 def _held(job: Job) -> QuerySet[Job]:

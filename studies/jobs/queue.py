@@ -8,10 +8,12 @@ from django.db import transaction
 from studies.jobs import broker, lifecycle, registry
 from studies.jobs.batch import work_off
 from studies.jobs.groups import Progress, cancel, progress, retry
+from studies.jobs.lifecycle import CRASHED
 from studies.jobs.models import Job
 from studies.jobs.registry import Function, every, job
 
 __all__ = [
+    "CRASHED",
     "Progress",
     "cancel",
     "enqueue",

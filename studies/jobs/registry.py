@@ -16,21 +16,25 @@ class Registered:
     function: Function
     queue: str
     on_failure: Function | None
+    may_crash: bool
 
 
 JOBS: dict[str, Registered] = {}
 PERIODS_S: dict[Function, float] = {}
 
 
-def job(*, queue: str = "fresh", on_failure: Function | None = None) -> Callable[[F], F]:
+def job(
+    *, queue: str = "fresh", on_failure: Function | None = None, may_crash: bool = False
+) -> Callable[[F], F]:
     """Register a function of JSON arguments as a job. It must be safe to run twice.
 
     `fresh` is for short work that someone awaits, `heavy` for the rest. When the job has failed
-    for good, `on_failure` is called with the job's arguments and then the message.
+    for good, `on_failure` is called with the job's arguments and then the message. A job that
+    `may_crash`, as a decoder may on a hostile file, never runs in a command's own process.
     """
 
     def register(function: F) -> F:
-        JOBS[name_of(function)] = Registered(function, known_queue(queue), on_failure)
+        JOBS[name_of(function)] = Registered(function, known_queue(queue), on_failure, may_crash)
         return function
 
     return register

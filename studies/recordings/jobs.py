@@ -32,11 +32,11 @@ def sweep_chunks() -> None:
 
 
 def note_failure(recording_id: int, sets: Sequence[str], message: str) -> None:
-    """Our failure is not the recording's: its status stays, so that it is tried again."""
+    """Our failure is not the recording's: its status stays, so that it can be tried again."""
     Recording.objects.filter(pk=recording_id).update(problem=f"the analysis failed: {message}")
 
 
-@job(queue="fresh", on_failure=note_failure)
+@job(queue="fresh", on_failure=note_failure, may_crash=True)
 def analyse(recording_id: int, sets: Sequence[str] = STANDARD_SETS) -> None:
     """Decode a recording once, and store its landmarks and these sets where missing or stale."""
     row = Recording.objects.filter(pk=recording_id).exclude(status=Recording.Status.UNUSABLE)
