@@ -83,6 +83,7 @@ class Migration(migrations.Migration):
                         blank=True, help_text="Why analyses leave it out.", max_length=200
                     ),
                 ),
+                ("reviewed_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "duration_s",
                     models.FloatField(blank=True, null=True, verbose_name="duration (s)"),
