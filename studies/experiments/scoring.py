@@ -14,7 +14,7 @@ from studies.experiments.models.trained import TrainedModel, VisitScore
 from studies.experiments.retraining import load
 from studies.experiments.tables import analysable, measured_table, with_inputs
 from studies.jobs.queue import enqueue_many
-from studies.recordings.extraction import lacking
+from studies.recordings.extraction import due
 from studies.recordings.jobs import analyse
 from studies.recordings.models import Recording
 
@@ -44,7 +44,7 @@ def prepare(model: TrainedModel) -> None:
     sets, recordings = sets_for(model.result["stamps"]), analysable(model.study)
     if newest := recordings.order_by("pk").values_list("pk", flat=True).last():
         visits, visit_of = stale(model), dict(recordings.values_list("pk", "visit"))
-        missing = [(pk, sets) for pk in lacking(recordings, sets) if visit_of.get(pk) in visits]
+        missing = [(pk, sets) for pk in due(recordings, sets) if visit_of.get(pk) in visits]
         then = (jobs.score, [model.pk, newest])
         enqueue_many(analyse, missing, group=jobs.scoring_group(model), then=then, queue="heavy")
 

@@ -14,10 +14,9 @@ from analysis.evaluation.dataset import COVARIATE, SCORE, Dataset
 from analysis.features import FRAMES
 from analysis.features.inputs import MARKS, column, parse, sets_for
 from studies.access.models import Study
-from studies.jobs.queue import CRASHED
 from studies.participants.models import Participant
 from studies.protocols.models import Protocol
-from studies.recordings.extraction import lacking, load_features, load_landmarks
+from studies.recordings.extraction import due, lacking, load_features, load_landmarks
 from studies.recordings.frames import StoredFrames
 from studies.recordings.models import Recording
 
@@ -85,13 +84,9 @@ def measured_table(study: Study, needs: Sequence[str]) -> pd.DataFrame:
 
 
 def unextracted(study: Study, data: Dataset, needs: Sequence[str]) -> list[tuple[int, list[str]]]:
-    """The arguments of the `analyse` jobs that must run before these inputs can be read.
-
-    A file that has crashed its workers stays aside until someone asks for it to be tried again.
-    """
+    """The arguments of the `analyse` jobs that must run before these inputs can be read."""
     sets, wanted = sets_for(needs), set(data.table["recording_id"])
-    safe = analysable(study).exclude(problem__endswith=CRASHED)
-    return [(pk, sets) for pk in lacking(safe, sets) if pk in wanted]
+    return [(pk, sets) for pk in due(analysable(study), sets) if pk in wanted]
 
 
 def with_inputs(data: Dataset, needs: Sequence[str]) -> Dataset:

@@ -10,6 +10,7 @@ from analysis.audio import Audio, decode
 from analysis.features import extractor
 from analysis.features.inputs import MARKS, stamp
 from analysis.landmarks import Landmarks
+from studies.jobs.queue import CRASHED
 from studies.recordings.models import FeatureRow, LandmarkRow, Recording
 
 IDS_PER_QUERY = 5000  # SQLite limits a query's parameters
@@ -30,6 +31,11 @@ def lacking(recordings: QuerySet[Recording], sets: Iterable[str]) -> list[int]:
         incomplete |= ~Q(Exists(rows.filter(recording=OuterRef("pk"))))
     usable = recordings.exclude(status=Recording.Status.UNUSABLE)
     return list(usable.filter(incomplete).order_by("pk").values_list("pk", flat=True))
+
+
+def due(recordings: QuerySet[Recording], sets: Iterable[str]) -> list[int]:
+    """Those lacking, but for any that crashed its workers: that one is tried only on request."""
+    return lacking(recordings.exclude(problem__endswith=CRASHED), sets)
 
 
 def load_features(ids: Iterable[int], set: str) -> dict[int, dict[str, float]]:

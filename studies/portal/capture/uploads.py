@@ -2,7 +2,6 @@
 
 import io
 import math
-import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -149,7 +148,6 @@ def _store(upload: Upload, file: io.BytesIO, fields: dict) -> str:
         visit, file, name=name, task=task, slot=slot, sha256=upload.sha256, captured=True, **fields
     )
     with recording.audio.open("rb") as kept:  # the phone deletes its copy on our word
-        os.fsync(kept.fileno())
         if digest(kept) != upload.sha256:
             raise Damaged
     skip(visit, set())  # a take that arrives late is no longer skipped
