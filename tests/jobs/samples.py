@@ -5,6 +5,9 @@ import signal
 import time
 from pathlib import Path
 
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
 from analysis.errors import Refused
 from studies.jobs.queue import cancel, enqueue, enqueue_many, job
 
@@ -43,11 +46,16 @@ def stumble(path, times):
         raise KeyError("slip")
 
 
-@job(on_failure=note_failure)
+@job(on_failure=note_failure, may_crash=True)
 def crash(path, times):
     note(path, "tried")
     if len(lines(path)) <= times:
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+@job()
+def store(name):
+    default_storage.save(name, ContentFile(b"frames"))
 
 
 @job(queue="heavy")

@@ -54,6 +54,11 @@ def test_work_off_sets_aside_a_job_that_crashes_its_process(log, tmp_path):
     assert set(threads) == {"1"}
 
 
+def test_a_lone_job_that_crashes_does_not_take_the_command_with_it(log):
+    enqueue(crash, log, 1, group="g", send=False)
+    assert work_off("g", label="Test").done == 1
+
+
 def test_work_off_and_live_workers_run_each_job_once(log, worker):
     enqueue_many(note, [(log, n) for n in range(300)], group="g", then=(note, (log, -1)))
     assert work_off("g", label="Test").done == 301

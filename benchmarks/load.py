@@ -1,0 +1,119 @@
+"""Many participants upload 30 s takes at once to `pataka serve`, on loopback.
+
+It makes an installation of its own, on the embedded stack, and exits non-zero on a missed target.
+"""
+
+import argparse
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.phones import Take, ask, audit, enrol, free_port
+
+TAKE_S = 30
+IDLE_TAKES = 6
+PAGE_TARGET_MS = 300
+FEATURES_TARGET_S = 2
+LONGEST_S = 300
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + LONGEST_S
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Gave up after {LONGEST_S} s")
+        time.sleep(0.02)
+
+
+@contextmanager
+def served() -> Iterator[int]:
+    """A new installation, which this process joins too. Gives the port of its server."""
+    import django
+
+    for name in [n for n in os.environ if n.startswith(("PATAKA_", "DATABASE_URL", "REDIS_URL"))]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory(prefix="pataka-load-") as data:
+        os.environ.update(PATAKA_DATA=data, PATAKA_KEY=secrets.token_urlsafe(48))
+        os.environ["DJANGO_SETTINGS_MODULE"] = "pataka.settings"
+        port, manage = free_port(), Path(__file__).parents[1] / "manage.py"
+        command = [sys.executable, manage, "serve", "--port", str(port)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+            try:
+                django.setup()
+                wait_until(lambda: ask(port, "GET", "/health")[0] == 200)
+                yield port
+            finally:
+                server.terminate()
+
+
+def all_analysed() -> bool:
+    from studies.jobs.models import Job
+
+    return not Job.objects.filter(status__in=Job.UNFINISHED).exists()
+
+
+def to_features_s(take: Take, port: int) -> float:
+    """From the first byte of an upload until its features are stored."""
+    start = time.perf_counter()
+    take.send(port)
+    wait_until(all_analysed)
+    return time.perf_counter() - start
+
+
+def rush(takes: list[Take], pages: list[str], port: int) -> tuple[list[float], int]:
+    """The times of pages, in ms, while all the takes are sent at once, and the tries that failed."""
+    times_ms = []
+    with ThreadPoolExecutor(len(takes)) as phones:
+        sending = [phones.submit(take.send, port, within_s=LONGEST_S) for take in takes]
+        for page in cycle(pages):
+            start = time.perf_counter()
+            if (status := ask(port, "GET", page)[0]) != 200:
+                raise RuntimeError(f"A page answered with status {status}")
+            times_ms.append((time.perf_counter() - start) * 1000)
+            if all(each.done() for each in sending):
+                break
+            time.sleep(0.1)
+    return times_ms, sum(each.result() for each in sending)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)
+    parser.add_argument("--participants", type=int, default=200, choices=range(1, 501), metavar="N")
+    count, load = parser.parse_args().participants, os.getloadavg()[0]
+    with served() as port:
+        pages, slots = zip(*enrol(IDLE_TAKES + count), strict=True)
+        takes = [Take.spoken(slot, number, TAKE_S) for number, slot in enumerate(slots)]
+        first_s, *idle_s = (to_features_s(take, port) for take in takes[:IDLE_TAKES])
+        start = time.perf_counter()
+        times_ms, failures = rush(takes[IDLE_TAKES:], list(pages), port)
+        sent_s = time.perf_counter() - start
+        wait_until(all_analysed)
+        analysed_s = time.perf_counter() - start
+        faults = audit([take.sha256 for take in takes])
+    median_ms, p95_ms = np.percentile(times_ms, [50, 95])
+    lines = [
+        f"{os.cpu_count()} cores, load average {load:.1f} before and {os.getloadavg()[0]:.1f} after",
+        f"Upload to features when idle: median {np.median(idle_s):.2f} s, slowest "
+        f"{max(idle_s):.2f} s (target {FEATURES_TARGET_S} s); first after the start {first_s:.2f} s",
+        f"{count} takes at once: acknowledged in {sent_s:.0f} s with {failures} failed tries, "
+        f"analysed in {analysed_s:.0f} s",
+        f"{len(times_ms)} pages meanwhile: median {median_ms:.0f} ms, "
+        f"95th percentile {p95_ms:.0f} ms (target {PAGE_TARGET_MS} ms)",
+        ", ".join(f"{number} {fault}" for fault, number in faults.items()),
+    ]
+    sys.stdout.write("\n".join([*lines, ""]))
+    return int(any(faults.values()) or p95_ms > PAGE_TARGET_MS or max(idle_s) > FEATURES_TARGET_S)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
