@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "studies.exchange",
     "studies.custody",
     "studies.portal",
+    "studies.dashboards",
     "studies.demo",
     "django.contrib.admin",
     "django.contrib.contenttypes",

@@ -11,6 +11,7 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("staff/", include("studies.custody.urls")),
     path("staff/", include("studies.access.urls")),
+    path("staff/", include("studies.dashboards.urls")),
     path("staff/", admin.site.urls),
     path("", include("studies.portal.urls")),
 ]

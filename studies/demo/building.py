@@ -8,7 +8,8 @@ from django.db import transaction
 from analysis.errors import Refused
 from analysis.systems import DEFAULT_SYSTEM
 from studies.access.models import Membership, Study
-from studies.demo.voices import populate
+from studies.demo.people import populate
+from studies.demo.voices import TASKS_S
 from studies.experiments.models import Run
 from studies.experiments.running import start
 from studies.jobs.queue import work_off
@@ -19,6 +20,13 @@ SLUG = USERNAME = "demo"
 SAFETY = STARTER.safety.model_copy(
     update={"plan": "This is a demonstration. Nobody reads its answers, as its consent says."}
 )
+# What the synthetic people took part in. Visitors get the whole starter protocol.
+FIRST_VERSION = STARTER.model_copy(
+    update={
+        "safety": SAFETY,
+        "tasks": tuple(task for task in STARTER.tasks if task.name in TASKS_S),
+    }
+)
 
 
 def build_study() -> Study:
@@ -28,8 +36,8 @@ def build_study() -> Study:
         if not study.synthetic:
             raise Refused(f"A real study is called “{SLUG}”. Set PATAKA_DATA to another folder.")
         if is_new:
+            populate(freeze(study, FIRST_VERSION))
             freeze(study, STARTER.model_copy(update={"safety": SAFETY}))
-            populate(study)
     if not study.runs.filter(status=Run.Status.DONE).exists():
         run = start(Run(study=study, system=DEFAULT_SYSTEM, repeats=1), send=False)
         work_off(run.group, label="Analysing")

@@ -32,6 +32,7 @@ class Recording(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING, db_index=True)
     problem = models.TextField(blank=True)
     excluded = models.CharField(max_length=200, blank=True, help_text="Why analyses leave it out.")
+    reviewed_at = models.DateTimeField(null=True, blank=True)
     duration_s = models.FloatField("duration (s)", null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

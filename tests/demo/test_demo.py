@@ -1,6 +1,9 @@
+import os
 import signal
 
 from playwright.sync_api import expect
+
+from tests.access.authenticator import set_up_two_factor
 
 
 def test_the_demo_serves_a_study_in_which_a_researcher_runs_an_experiment(pataka, open_page):
@@ -21,7 +24,12 @@ def test_the_demo_serves_a_study_in_which_a_researcher_runs_an_experiment(pataka
     page.get_by_label("Username").fill(printed["Username"])
     page.get_by_label("Password").fill(printed["Password"])
     page.get_by_role("button", name="Log in").click()
-    page.get_by_role("main").get_by_role("link", name="Experiments").first.click()
+    if os.environ.get("DATABASE_URL"):
+        set_up_two_factor(page)
+    menu = page.get_by_role("navigation", name="Main")
+    menu.get_by_role("link", name="Overview").click()
+    expect(page.get_by_role("row", name="Finished the first visit")).to_contain_text("90")
+    menu.get_by_role("link", name="Experiments").click()
     expect(page.locator("#result_list")).to_contain_text("AUC 0.")
     expect(synthetic).to_be_visible()
 

@@ -1,0 +1,86 @@
+"""How far people get. Only those who came to the published study by a link are counted."""
+
+from collections import Counter
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from studies.access.models import Study
+from studies.dashboards.bars import Bar
+from studies.participants.models import Participant, Response, Visit
+from studies.protocols.models import Protocol
+from studies.protocols.questionnaires import SCALES
+from studies.recordings.models import RETAKE, Recording
+
+Status = Participant.Status
+
+
+def counted(study: Study) -> QuerySet[Participant]:
+    return study.participants.filter(stage=Protocol.Stage.PUBLISHED)
+
+
+def funnel(study: Study) -> list[Bar]:
+    """People at each step, with those lost since the step before. Empty if nobody has come."""
+    imported = Q(status=Status.ENROLLED, enrolled_at=None)
+    came = counted(study).exclude(status=Status.INVITED).exclude(imported)
+    people = came.aggregate(
+        came=Count("pk"),
+        passed=Count("pk", filter=~Q(status=Status.INELIGIBLE)),
+        consented=Count("enrolled_at"),
+    )
+    recorded = Exists(Recording.objects.filter(visit=OuterRef("pk")))
+    visits = Visit.objects.filter(participant__in=came, order=0).aggregate(
+        began=Count("started_at"),
+        spoke=Count("started_at", filter=Q(completed_at__isnull=False) | Q(recorded)),
+        finished=Count("completed_at"),
+    )
+    steps = {
+        "Pressed Start": people["came"],
+        "Not screened out": people["passed"],
+        "Consented": people["consented"],
+        "Began the first visit": visits["began"],
+        "Got past the first take": visits["spoke"],
+        "Finished the first visit": visits["finished"],
+    }
+    before = [people["came"], *steps.values()]
+    return [
+        Bar(label, count, people["came"], f"{earlier - count:,} lost" if earlier > count else "")
+        for (label, count), earlier in zip(steps.items(), before, strict=False)
+        if people["came"]
+    ]
+
+
+def _begun(study: Study) -> QuerySet[Visit]:
+    return Visit.objects.filter(
+        participant__study=study,
+        participant__stage=Protocol.Stage.PUBLISHED,
+        protocol__isnull=False,
+        started_at__isnull=False,
+    )
+
+
+def by_task(study: Study) -> list[Bar]:
+    """Questionnaires sent and takes stored, out of those asked for in the visits begun."""
+    visits = _begun(study)
+    begun = dict(visits.values_list("protocol").annotate(Count("pk")))
+    forms: Counter[str] = Counter()
+    takes: Counter[str] = Counter()
+    titles = {}
+    for protocol in study.protocol_set.filter(pk__in=begun).order_by("number"):
+        forms.update(dict.fromkeys(protocol.definition.questionnaires, begun[protocol.pk]))
+        for task in protocol.definition.tasks:
+            takes[task.name] += begun[protocol.pk] * len(task.prompts)
+            titles[task.name] = task.title
+    responses = Response.objects.filter(visit__in=visits, submitted_at__isnull=False)
+    sent = dict(responses.values_list("questionnaire").annotate(Count("pk")))
+    kept = Recording.objects.filter(visit__in=visits, captured=True).exclude(excluded=RETAKE)
+    stored = dict(kept.values_list("task").annotate(Count("pk")))
+    return [
+        *(Bar(SCALES[name].title, sent.get(name, 0), asked) for name, asked in forms.items()),
+        *(Bar(titles[name], stored.get(name, 0), asked) for name, asked in takes.items()),
+    ]
+
+
+def by_browser(study: Study) -> list[Bar]:
+    """Visits finished, out of those begun."""
+    rows = _begun(study).values_list("browser").annotate(done=Count("completed_at"), n=Count("pk"))
+    return [Bar(name or "Unknown", done, n) for name, done, n in rows.order_by("-n", "browser")]

@@ -1,0 +1,99 @@
+"""Who is in the study: enrolled people, each at their first visit."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from studies.access.models import Study
+from studies.dashboards.bars import Bar
+from studies.participants.models import Participant, Visit
+from studies.protocols.models import Protocol
+from studies.protocols.questionnaires import SCALES
+
+UNKNOWN = "Not known"
+MOST_GROUPS = 10
+
+
+class Person(NamedTuple):
+    sex: str
+    age: float | None
+    device: str
+    scores: dict[str, float]
+    label: int | None
+
+
+def people_of(study: Study) -> list[Person]:
+    visits = Visit.objects.filter(
+        participant__study=study,
+        participant__stage=Protocol.Stage.PUBLISHED,
+        participant__status=Participant.Status.ENROLLED,
+        order=0,
+    )
+    columns = ("participant__sex", "participant__age", "device", "scores", "label")
+    return list(map(Person._make, visits.values_list(*columns)))
+
+
+def scales_of(people: list[Person]) -> list[str]:
+    """The scales in use, starting with the one that most people have."""
+    used = Counter(name for person in people for name in person.scores)
+    return sorted((name for name in SCALES if used[name]), key=lambda name: -used[name])
+
+
+def distribution(people: list[Person], name: str) -> dict[str, Any]:
+    """A column for each total, and a bar for each severity band."""
+    scale = SCALES[name]
+    values = [person.scores[name] for person in people if name in person.scores]
+    totals, bands = Counter(map(int, values)), Counter[str]()
+    for total, count in totals.items():
+        bands[scale.band(total)] += count
+    tallest = max(totals.values())
+    return {
+        "scale": scale,
+        "people": len(values),
+        "mean": fmean(values),
+        "columns": [Bar(str(total), totals[total], tallest) for total in range(scale.highest + 1)],
+        "bands": [
+            Bar(band.capitalize(), bands[band], len(values)) for band in scale.bands.values()
+        ],
+    }
+
+
+def classes(people: list[Person]) -> list[Bar]:
+    counts = Counter(person.label for person in people if person.label is not None)
+    return [Bar(f"Class {label}", counts[label], counts.total()) for label in sorted(counts)]
+
+
+def balance(people: list[Person], scale: str | None) -> dict[str, list[Bar]]:
+    """Each group's size and mean score. Where means differ, a model can learn the group instead."""
+    if not people:
+        return {}
+    sexes = dict(Participant.Sex.choices)
+    common = dict(Counter(person.device for person in people).most_common(MOST_GROUPS))
+    scores = [person.scores.get(scale or "") for person in people]
+    return {
+        "Sex": _groups((sexes.get(person.sex, UNKNOWN) for person in people), scores),
+        "Age": _groups((_decade(person.age) for person in people), scores),
+        "Device": _groups(
+            ((p.device or UNKNOWN) if p.device in common else "Other" for p in people), scores
+        ),
+    }
+
+
+def _decade(age: float | None) -> str:
+    if age is None:
+        return UNKNOWN
+    start = min(int(age // 10) * 10, 80)
+    return "80 and over" if start == 80 else f"{start} to {start + 9}"
+
+
+def _groups(labels: Iterable[str], scores: list[float | None]) -> list[Bar]:
+    members = defaultdict(list)
+    for label, score in zip(labels, scores, strict=True):
+        members[label].append(score)
+    bars = []
+    for label in sorted(members, key=lambda label: (label == UNKNOWN, label.casefold())):
+        known = [score for score in members[label] if score is not None]
+        note = f"mean {fmean(known):.1f}" if known else ""
+        bars.append(Bar(label, len(members[label]), len(scores), note))
+    return bars

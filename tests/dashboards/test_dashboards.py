@@ -1,0 +1,235 @@
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from studies.access.models import AuditEntry
+from studies.portal.links import personal_url
+from studies.protocols.starter import TASKS
+from studies.recordings.jobs import analyse
+from studies.recordings.models import RETAKE, Recording
+from tests.dashboards.crowd import add_crowd, staff_pages
+from tests.factories import (
+    make_enrolled,
+    make_member,
+    make_open_study,
+    make_recording,
+    make_study,
+    make_visit,
+    speech_wav,
+)
+
+
+@pytest.fixture
+def study(db, client):
+    study = make_open_study(tasks=[TASKS[1].model_dump()], background=[], questions=[])
+    client.force_login(make_member(study))
+    return study
+
+
+def url(name, *args):
+    return reverse(f"dashboards:{name}", args=["mood", *args])
+
+
+def finished(study, *, seed=0, phq9=3, took_s=300, person=None, **take):
+    """The take of someone who has finished their visit."""
+    visit, now = make_enrolled(study, **person or {}).visits.get(), timezone.now()
+    visit.responses.create(questionnaire="phq9", submitted_at=now)
+    vars(visit).update(scores={"phq9": phq9}, browser="Safari", room={"noise_dbfs": -60})
+    vars(visit).update(started_at=now - timedelta(seconds=took_s), completed_at=now)
+    visit.save()
+    take = {"task": "pataka", "captured": True, "status": "ready"} | take
+    return make_recording(visit, speech_wav(seed), **take)
+
+
+def stalled(study, hours):
+    person = make_enrolled(study)
+    person.visits.update(started_at=timezone.now() - timedelta(hours=hours), browser="Firefox")
+    return person
+
+
+def counts(bars):
+    return {bar.label: (bar.count, bar.of) for bar in bars}
+
+
+def test_the_overview_counts_the_published_study_alone(client, study):
+    finished(study, phq9=3, person={"sex": "F", "age": 29.9})
+    finished(study, phq9=22, person={"sex": "M", "age": 30}, excluded="Noise", faults=["gaps"])
+    stalled(study, 1)
+    for status in ("invited", "started", "ineligible"):
+        study.participants.create(code=status, status=status)
+    for stage in ("pilot", "preview"):
+        other = finished(study, phq9=22, excluded="Noise").visit.participant
+        study.participants.filter(pk=other.pk).update(stage=stage)
+    make_visit(make_study("other"), scores={"phq9": 9})
+
+    shown = client.get(url("overview")).context
+    assert [bar.count for bar in shown["funnel"]] == [5, 4, 3, 3, 2, 2]
+    assert counts(shown["tasks"]) == {"PHQ-9": (2, 3), "Say it quickly": (2, 3)}
+    assert counts(shown["browsers"]) == {"Safari": (2, 2), "Firefox": (0, 1)}
+    assert [bar.count for bar in shown["distributions"][0]["bands"]] == [1, 0, 0, 0, 1]
+    assert [(bar.label, bar.note) for bar in shown["balance"]["Age"]] == [
+        ("20 to 29", "mean 3.0"),
+        ("30 to 39", "mean 22.0"),
+        ("Not known", ""),
+    ]
+    assert counts(shown["exclusions"]) == {"Minimal": (0, 1), "Severe": (1, 1)}
+    assert counts(shown["faults"]) == {"Gaps in the sound": (1, 2)}
+    assert counts(shown["reasons"]) == {"Noise": (1, 2)}
+
+
+def test_an_imported_study_shows_its_classes_and_no_funnel(client, study):
+    make_recording(make_visit(study, label=1), status="unusable")
+    shown = client.get(url("overview")).context
+    assert (shown["funnel"], counts(shown["exclusions"])) == ([], {"Class 1": (1, 1)})
+
+
+def test_an_empty_study_says_what_to_do(db, client):
+    client.force_login(make_member(make_study()))
+    assert "Start here" in client.get(url("overview")).text
+    assert "Nobody is behind" in client.get(url("worklist")).text
+    assert "Nothing is left" in client.get(url("review")).text
+
+
+def test_retry_analyses_this_study_s_failed_takes(client, study, drain):
+    failed = {"status": "pending", "problem": "the analysis failed: no memory"}
+    finished(study, **failed)
+    make_recording(make_visit(make_study("other")), **failed)
+    assert "no memory" in client.get(url("overview")).text
+    client.post(url("retry"))
+    drain()
+    statuses = Recording.objects.order_by("pk").values_list("status", flat=True)
+    assert list(statuses) == ["ready", "pending"]
+
+
+def test_the_worklist_names_those_behind_and_those_suspected(client, study):
+    late, _just_begun = stalled(study, 3), stalled(study, 1)
+    twins = [finished(study, seed=1) for _ in range(2)]
+    again = [finished(study, seed=n, person={"prolific": {"PROLIFIC_PID": "a1"}}) for n in (2, 3)]
+    hurried = [finished(study, seed=4, took_s=10)]
+    finished(study, seed=5, took_s=15, person={"prolific": {"PROLIFIC_PID": "b2"}})
+    shown = client.get(url("worklist")).context
+    assert [visit.participant for visit in shown["behind"]] == [late]
+    assert [[pk for pk, _ in each.people] for each in shown["suspicions"]] == [
+        [take.visit.participant_id for take in takes] for takes in (twins, again, hurried)
+    ]
+
+
+def test_a_retake_reopens_that_step_and_can_be_taken_back(client, study):
+    take = finished(study)
+    link = personal_url(take.visit.participant)
+    client.post(url("review", take.pk), {"verdict": "retake"})
+    assert client.get(link).context["step"] == "pataka-0"
+    assert "Retake asked for" in client.get(url("worklist")).text
+    assert AuditEntry.objects.filter(model="recordings.recording", key=take.pk).exists()
+    client.post(url("review", take.pk), {"verdict": "accept"})
+    assert "Nobody is behind" in client.get(url("worklist")).text
+
+
+def test_a_replaced_take_stays_out(client, study):
+    take = finished(study, excluded=RETAKE)
+    make_recording(take.visit, speech_wav(1), task="pataka", captured=True)
+    assert "has replaced" in client.post(url("review", take.pk), {"verdict": "accept"}).text
+
+
+@pytest.mark.parametrize(
+    ("verdict", "reason"),
+    [("", ""), ("retake", ""), ("exclude", " "), ("exclude", RETAKE), ("exclude", "x" * 201)],
+)
+def test_a_bad_verdict_changes_nothing(client, study, verdict, reason):
+    take = finished(study)
+    take.visit.participant.visits.update(closes_at=timezone.now())
+    page = client.post(url("review", take.pk), {"verdict": verdict, "reason": reason})
+    take.refresh_from_db()
+    assert ('class="error"' in page.text, take.excluded, take.reviewed_at) == (True, "", None)
+
+
+def test_each_page_asks_for_its_rights(client, study):
+    take = finished(study)
+    assert (
+        client.get(url("review", make_recording(make_visit(make_study("x"))).pk)).status_code == 404
+    )
+    deaf = make_member(study, "coordinator")
+    deaf.memberships.update(audio=False)
+    for user, expected in [
+        (deaf, [200, 200, 403, 302]),
+        (make_member(study, "analyst"), [200, 403, 403, 302]),
+        (make_member(make_study("other")), [404] * 4),
+    ]:
+        client.force_login(user)
+        pages = [client.get(url("overview")), client.get(url("worklist"))]
+        pages += [client.post(url("review", take.pk), {"verdict": "accept"})]
+        assert [page.status_code for page in (*pages, client.post(url("retry")))] == expected
+
+
+@pytest.mark.parametrize("role", ["owner", "coordinator", "analyst"])
+def test_every_link_in_the_menu_opens(db, client, role):
+    client.force_login(make_member(make_open_study(), role))
+    links = [link for group in client.get("/staff/").context["groups"].values() for link in group]
+    assert ("Audit trail" in [title for title, *_ in links]) == (role == "owner")
+    for title, address, _ in links:
+        assert f'aria-current="page">{title}<' in client.get(address).text
+
+
+def test_the_menu_stays_with_the_study_last_opened(client, study):
+    make_study("other").memberships.create(user=study.memberships.get().user)
+    client.get(reverse("dashboards:overview", args=["other"]))
+    assert client.get(reverse("admin:password_change")).context["current"].slug == "other"
+
+
+def test_a_participant_s_page_draws_their_scores(client, study):
+    person = make_visit(study, scores={"phq9": 27}).participant
+    make_visit(study, name="2", order=1, scores={"phq9": 0})
+    page = client.get(reverse("admin:participants_participant_change", args=[person.pk]))
+    assert '<line x1="25%" y1="15%" x2="75%" y2="80%"/>' in page.text
+    assert reverse("custody:erase", args=[person.pk]) in page.text
+
+
+def test_no_page_asks_more_queries_of_a_larger_study(client, study):
+    def queries(address):
+        with CaptureQueriesContext(connection) as asked:
+            client.get(address)
+        return len(asked)
+
+    add_crowd(study, 10)
+    few = {address: queries(address) for address in staff_pages(study)}
+    add_crowd(study, 210)
+    assert {address: queries(address) for address in few} == few
+
+
+def test_takes_are_reviewed_by_keyboard(live_server, client, study, open_page):
+    takes = [
+        finished(study, seed=n, faults=["gaps"] * (n == 2), status="pending") for n in range(4)
+    ]
+    for take in takes:
+        analyse(take.pk)
+    page = open_page()
+    session = client.cookies["sessionid"].value
+    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+    page.goto(live_server.url + url("worklist"))
+    page.get_by_role("link", name="Review takes").click()
+
+    def at(number):
+        expect(page.locator(".review h2")).to_contain_text(takes[number].visit.participant.code)
+        page.wait_for_load_state()
+
+    at(2)
+    expect(page.locator("audio")).to_have_js_property("paused", False)
+    page.keyboard.press("Space")
+    expect(page.locator("audio")).to_have_js_property("paused", True)
+    page.keyboard.type("eA car passes\n")
+    for number, key in [(0, "s"), (1, "r"), (3, "a"), (0, "b")]:
+        at(number)
+        page.keyboard.press(key)
+    at(3)
+    verdicts = Recording.objects.order_by("pk").values_list("excluded", "reviewed_at")
+    assert [(why, bool(when)) for why, when in verdicts] == [
+        ("", False),
+        (RETAKE, True),
+        ("A car passes", True),
+        ("", True),
+    ]
