@@ -31,9 +31,12 @@ UPLOADS = Limit("uploads", most=2000, window_s=600)  # requests of one participa
 def masked_address(request: HttpRequest) -> str:
     """A keyed hash of the client's address, in the form of an IPv6 address.
 
-    The web server takes the address from a proxy's header only if PATAKA_PROXY declares one.
+    The web server takes the address from a proxy's header only where PATAKA_URL is https.
     """
-    address = ipaddress.ip_address(request.META["REMOTE_ADDR"])
+    try:
+        address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
+    except ValueError:  # a proxy may say "unknown"
+        address = ipaddress.IPv4Address(0)
     address = getattr(address, "ipv4_mapped", None) or address
     network = address.packed[:8]  # one IPv6 subscriber holds a whole /64
     digest = salted_hmac("client address", network, algorithm="sha256").digest()
