@@ -122,7 +122,7 @@ def _note(request: HttpRequest, action: str, member: Membership) -> Membership:
 
 
 def _may_set_up(owner: Any, user: User) -> bool:
-    """A link opens the whole account, so it must be unused and open nothing that the owner can't."""
+    """A link opens the whole account, so that must be unused and reach no further than they do."""
     elsewhere = user.memberships.exclude(study__in=studies_with(owner, Right.MANAGE))
     powers = user.is_superuser or user.user_permissions.exists()
     return not (user.has_usable_password() or user.last_login or powers or elsewhere.exists())

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from studies.access.models import Study, studies_of
+from studies.access.models import Study
+from studies.access.rights import Right, require, studies_with
 from studies.access.scoping import StudyAdmin
 from studies.experiments.models.work import Work
 from studies.jobs.queue import progress
@@ -27,15 +29,18 @@ class AnalysisAdmin(StudyAdmin):
         raise NotImplementedError
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return studies_of(request.user).exists()
+        return studies_with(request.user, Right.ANALYSE).exists()
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        own = studies_of(request.user)
         if slug := request.GET.get("study"):
-            return self.new(request, get_object_or_404(own, slug=slug))
+            study = get_object_or_404(Study, slug=slug)
+            require(request.user, study, Right.ANALYSE)
+            return self.new(request, study)
+        if not (own := studies_with(request.user, Right.ANALYSE)):
+            raise PermissionDenied
         from_list = request.GET.get("_changelist_filters", "").split("&")
         choices = [study for study in own if f"study={study.slug}" in from_list] or list(own)
         if len(choices) == 1:
@@ -47,11 +52,29 @@ class AnalysisAdmin(StudyAdmin):
             raise Http404
         return self.show(request, row)
 
-    def row_url(self, route: str, view: Callable[..., Any], *, post: bool = False) -> URLPattern:
+    def started(self, request: HttpRequest, row: Any) -> HttpResponse:
+        self.audit(request, "added", row)
+        return redirect(row)
+
+    def row_url(
+        self,
+        route: str,
+        view: Callable[..., Any],
+        *,
+        post: bool = False,
+        right: Right = Right.ANALYSE,
+    ) -> URLPattern:
         """An address under one row, named `admin:experiments_MODEL_VIEW`. The view gets the row."""
 
         def scoped(request: HttpRequest, pk: int, **kwargs: Any) -> HttpResponse:
-            return view(request, get_object_or_404(self.get_queryset(request), pk=pk), **kwargs)
+            row = get_object_or_404(self.get_queryset(request), pk=pk)
+            require(request.user, row.study, right)
+            response = view(request, row, **kwargs)
+            if post:
+                self.audit(request, "edited", row, detail=view.__name__)
+            elif "Content-Disposition" in response:
+                self.audit(request, "downloaded", row, detail=kwargs.get("name", view.__name__))
+            return response
 
         guarded = self.admin_site.admin_view(require_POST(scoped) if post else scoped)
         name = f"experiments_{self.opts.model_name}_{view.__name__}"
@@ -75,7 +98,7 @@ class WorkAdmin(AnalysisAdmin):
 
     def get_urls(self) -> list[Any]:
         own = [
-            self.row_url("progress/", self.state),
+            self.row_url("progress/", self.state, right=Right.VIEW),
             self.row_url("cancel/", self.cancel, post=True),
         ]
         return [*own, *super().get_urls()]

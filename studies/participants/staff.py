@@ -5,7 +5,8 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from studies.access.models import Membership, Study, studies_of
+from studies.access.models import Membership, Study
+from studies.access.rights import Right, may, studies_with
 from studies.participants.models import Case
 from studies.protocols.models import SafetyTeam
 
@@ -13,12 +14,11 @@ COORDINATING = (Membership.Role.OWNER, Membership.Role.COORDINATOR)
 
 
 def coordinated_by(user: Any) -> QuerySet[Study]:
-    owned, coordinated = (studies_of(user, role=role) for role in COORDINATING)
-    return owned | coordinated
+    return studies_with(user, Right.COORDINATE)
 
 
 def coordinates(user: Any, study: Study) -> bool:
-    return coordinated_by(user).filter(pk=study.pk).exists()
+    return may(user, study, Right.COORDINATE)
 
 
 def watched_by(user: Any) -> QuerySet[Study]:
@@ -29,6 +29,13 @@ def watched_by(user: Any) -> QuerySet[Study]:
 
 def cases_of(user: Any) -> QuerySet[Case]:
     return Case.objects.filter(study__in=watched_by(user))
+
+
+def may_reach(user: Any, case: Case) -> bool:
+    """Whoever answers for a case needs the contact details, with or without that permission."""
+    team = SafetyTeam.objects.filter(Q(owner=user.pk) | Q(escalate_to=user.pk), study=case.study)
+    answers_for_it = case.owner_id == user.pk or team.exists()
+    return (answers_for_it and not case.closed_at) or may(user, case.study, Right.CONTACTS)
 
 
 def responders(study: Study) -> QuerySet[User]:

@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from studies.access.limits import ENROLMENTS, masked_address
 from studies.access.models import Study, new_token
 from studies.participants import enrolment
 from studies.participants.models import Participant
@@ -77,6 +78,8 @@ def _welcome(request: HttpRequest, protocol: Protocol, language: str) -> HttpRes
     except signing.BadSignature:
         context |= {"ticket": signer.sign(new_token()), "returning": remembered}
         return render(request, "portal/welcome.html", context)
+    if not ENROLMENTS.allows(masked_address(request)):
+        return render(request, "portal/busy.html", context, status=429)
     return _enter(
         request, enrolment.begin(protocol, token=token, language=language, prolific=prolific)
     )

@@ -7,7 +7,6 @@ from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
 from django.contrib.admin.models import CHANGE, LogEntry
-from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -16,8 +15,10 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from analysis.errors import Refused
-from studies.access.models import Membership, Study, studies_of
+from studies.access import audit
+from studies.access.models import Study, studies_of
 from studies.access.qr import qr_svg
+from studies.access.rights import Right, may, require
 from studies.protocols import files, languages
 from studies.protocols.drafts import draft_of, fingerprint, save_draft
 from studies.protocols.editing import Section
@@ -104,7 +105,7 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
 def links(request: HttpRequest, study: Study) -> HttpResponse:
     form = Recruitment(instance=study, label_suffix="")
     if request.method == "POST":
-        _require_owner(request, study)
+        require(request.user, study, Right.MANAGE)
         form = Recruitment(request.POST, instance=study, label_suffix="")
         if form.is_valid():
             form.save()
@@ -167,7 +168,7 @@ def _door(route: str, view: Callable[..., Any], *, owners_only: bool = False) ->
     def enter(request: HttpRequest, pk: int, **kwargs: Any) -> HttpResponse:
         study = get_object_or_404(studies_of(request.user), pk=pk)
         if owners_only:
-            _require_owner(request, study)
+            require(request.user, study, Right.MANAGE)
         try:
             return view(request, study, **kwargs)
         except Refused as reason:
@@ -178,23 +179,15 @@ def _door(route: str, view: Callable[..., Any], *, owners_only: bool = False) ->
     return path(f"design/<int:pk>/{route}", admin.site.admin_view(enter), name=name)
 
 
-def _owns(request: HttpRequest, study: Study) -> bool:
-    return studies_of(request.user, role=Membership.Role.OWNER).contains(study)
-
-
-def _require_owner(request: HttpRequest, study: Study) -> None:
-    if not _owns(request, study):
-        raise PermissionDenied
-
-
 def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
-    context |= {"study": study, "may_edit": _owns(request, study)}
+    context |= {"study": study, "may_edit": may(request.user, study, Right.MANAGE)}
     return TemplateResponse(request, template, admin.site.each_context(request) | context)
 
 
 def _done(request: HttpRequest, study: Study, what: str, *, to: str = "overview") -> HttpResponse:
     """Say what was done, and keep it in the study's history."""
     LogEntry.objects.log_actions(request.user.pk or 0, [study], CHANGE, what)
+    audit.record(request.user, "edited", study=study, about=study, detail=what)
     messages.success(request, what)
     return redirect(f"admin:design_{to}", study.pk)
 

@@ -14,6 +14,8 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from analysis.landmarks import Landmarks
+from studies.access import audit
+from studies.access.rights import Right, may, require
 from studies.participants.admin.pages import PagedAdmin
 from studies.recordings import display
 from studies.recordings.extraction import current_landmarks
@@ -60,6 +62,8 @@ class RecordingAdmin(PagedAdmin):
             "quality": display.quality_rows(recording),
             "capture": display.capture_rows(recording),
             "covariates": sorted(recording.covariates.items()),
+            "may_listen": may(request.user, self.study_of(recording), Right.AUDIO),
+            "may_download": may(request.user, self.study_of(recording), Right.ANALYSE),
             "widest_s": display.WIDEST_VIEW_S,
         }
         return TemplateResponse(request, "recordings/recording.html", context)
@@ -69,8 +73,10 @@ class RecordingAdmin(PagedAdmin):
         recording = get_object_or_404(
             self.get_queryset(request), pk=pk, status=Recording.Status.READY
         )
+        require(request.user, self.study_of(recording), Right.AUDIO)
         if not recording.audio.storage.exists(recording.audio.name):
             raise Http404("The audio file is missing from storage.")
+        self.audit(request, "played", recording, once_in=audit.SITTING)
         return Sound(recording)
 
     def play(self, request: HttpRequest, pk: int) -> HttpResponseBase:
@@ -87,8 +93,10 @@ class RecordingAdmin(PagedAdmin):
 
     def export(self, request: HttpRequest, pk: int, suffix: str) -> HttpResponse:
         recording = self.row(request, pk)
+        require(request.user, self.study_of(recording), Right.ANALYSE)
         if suffix not in EXPORTS or (marks := display.landmarks_of(recording)) is None:
             raise Http404
+        self.audit(request, "downloaded", recording, detail=f"landmarks.{suffix}")
         name = f"{slugify(PurePath(recording.name).stem, allow_unicode=True)}-{pk}.{suffix}"
         return HttpResponse(
             EXPORTS[suffix](marks),

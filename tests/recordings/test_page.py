@@ -138,7 +138,9 @@ def test_zooming_seeking_and_playing(live_server, client, recording, open_page, 
     box = page.locator(".nsewdrag").first.bounding_box()
     middle, y = box["x"] + box["width"] / 2, box["y"] + 20
     page.mouse.click(middle, y)
-    page.wait_for_function("Math.abs(document.querySelector('audio').currentTime - 0.75) < 0.01")
+    page.wait_for_function(
+        "() => Math.abs(document.querySelector('audio').currentTime - 0.75) < 0.01"
+    )
     page.mouse.move(box["x"] + box["width"] * 0.4, y)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] * 0.6, y, steps=3)
@@ -148,5 +150,5 @@ def test_zooming_seeking_and_playing(live_server, client, recording, open_page, 
     page.keyboard.press("0")
     expect(status).to_contain_text("0.00 to 1.50 s")
     page.keyboard.press("Space")
-    page.wait_for_function("document.querySelector('audio').ended")
+    page.wait_for_function("() => document.querySelector('audio').ended")
     assert page.locator(".cursor").evaluate("c => parseFloat(c.style.left)") > box["width"]

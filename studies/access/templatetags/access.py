@@ -2,7 +2,8 @@ from django import template
 from django.contrib.auth.models import User
 from django.db.models import Count, QuerySet
 
-from studies.access.models import studies_of
+from studies.access.models import Study, studies_of
+from studies.access.rights import Right, may
 
 register = template.Library()
 
@@ -10,3 +11,9 @@ register = template.Library()
 @register.simple_tag
 def own_studies(user: User) -> QuerySet:
     return studies_of(user).annotate(people=Count("participants")).order_by("name")
+
+
+@register.simple_tag(takes_context=True)
+def allowed(context: template.Context, study: Study, right: str) -> bool:
+    """As in `{% allowed study "AUDIO" as may_listen %}`."""
+    return may(context["request"].user, study, Right[right])

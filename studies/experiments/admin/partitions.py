@@ -43,7 +43,7 @@ class PartitionAdmin(AnalysisAdmin):
         if all([form.is_valid(), cohort.is_valid()]):
             blank.label, blank.where = cohort.label, cohort.where
             try:
-                return redirect(draw(blank))
+                return self.started(request, draw(blank))
             except Refused as reason:
                 form.add_error(None, str(reason))
         context = {"study": study, "form": form, "cohort": cohort}

@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.http import content_disposition_header
 from django.views.decorators.cache import cache_control
@@ -14,6 +14,7 @@ from django.views.decorators.cache import cache_control
 from analysis.errors import Refused
 from analysis.evaluation.report import page
 from studies.access.models import Study, studies_of
+from studies.access.rights import Right, require
 from studies.experiments.cohorts import CohortForm
 from studies.experiments.forms import WEIGHTS, RunForm, SystemForm
 from studies.experiments.models import Partition, Run
@@ -64,7 +65,7 @@ class RunAdmin(WorkAdmin):
                 cohort.where,
             )
             try:
-                return redirect(start(run, if_slow=partial(_ask_first, request)))
+                return self.started(request, start(run, if_slow=partial(_ask_first, request)))
             except Slow as forecast:
                 slow = str(forecast)
             except Refused as reason:
@@ -125,12 +126,13 @@ class RunAdmin(WorkAdmin):
         from studies.experiments import comparing, running
 
         if "fuse" in request.POST and request.POST.get("weights") in WEIGHTS:
+            require(request.user, study, Right.ANALYSE)
             fusion = Run(
                 study=study,
                 options={"weights": request.POST["weights"]},
                 created_by_id=request.user.pk,
             )
-            return redirect(running.start_fusion(fusion, runs[::-1]))
+            return self.started(request, running.start_fusion(fusion, runs[::-1]))
         report = page.fragment(comparing.sections(sorted(runs, key=lambda run: -(run.lead or 0))))
         return self.page(request, "experiments/base.html", "Comparison", study=study, report=report)
 

@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Min, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 
 from analysis.errors import Refused
@@ -76,7 +75,7 @@ class SignificanceAdmin(WorkAdmin):
             work = Significance(study=study, label=cohort.label, where=cohort.where, **form.options)
             work.created_by_id = request.user.pk
             try:
-                return redirect(start(work))
+                return self.started(request, start(work))
             except Refused as reason:
                 form.add_error(None, str(reason))
         context: dict[str, Any] = {"study": study, "form": form, "cohort": cohort}

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from analysis.errors import Refused
 from studies.access.models import Study, studies_of
+from studies.access.rights import Right, require
 from studies.access.scoping import ReadOnlyStudyAdmin
 from studies.experiments.cohorts import CohortForm
 from studies.experiments.forms import SystemForm
@@ -35,6 +36,7 @@ class TrainedModelAdmin(WorkAdmin):
         if not (wanted.isascii() and wanted.isdecimal() and len(wanted) < 18):
             raise Http404
         run = get_object_or_404(Run, pk=wanted, study__in=studies_of(request.user))
+        require(request.user, run.study, Right.ANALYSE)
         return self._retrain(request, run.study, run)
 
     def new(self, request: HttpRequest, study: Study) -> HttpResponse:
@@ -59,7 +61,8 @@ class TrainedModelAdmin(WorkAdmin):
             }  # fmt: skip
             author: Any = request.user
             try:
-                return redirect(start(TrainedModel(study=study, created_by=author, **settings)))
+                model = start(TrainedModel(study=study, created_by=author, **settings))
+                return self.started(request, model)
             except Refused as reason:
                 refusal = str(reason)
         context = {"like": like, "choice": choice, "cohort": cohort, "refusal": refusal}
@@ -105,6 +108,7 @@ class TrainedModelAdmin(WorkAdmin):
 class VisitScoreAdmin(ReadOnlyStudyAdmin):
     """What each study's active model says. Participants never see it."""
 
+    right = Right.ANALYSE
     study_path = "model__study"
     list_display = ["visit", "version", "value", "predicted", "chance", "training", "reason"]
     list_display_links = None

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 
+from studies.access import audit
 from studies.participants import safety, staff
 from studies.participants.admin.forms import CloseForm, EntryForm, ReassignForm
 from studies.participants.admin.pages import PagedAdmin, attempt
@@ -57,8 +58,10 @@ class CaseAdmin(PagedAdmin):
             "close": lambda given: safety.close(case, by=user, **given),
         }
         if asked in forms and attempt(forms[asked], actions[asked]):
+            self.audit(request, "edited", case, detail=asked)
             self.message_user(request, "Saved in the case's log.")
             return redirect(request.path)
+        self.audit(request, "viewed", case, once_in=audit.SITTING)
         current = (case.participant.governing or case.protocol).definition.safety
         return self.page(
             request,
@@ -69,6 +72,7 @@ class CaseAdmin(PagedAdmin):
             participant=case.participant,
             safety=current if current.plan else case.protocol.definition.safety,
             forms=forms,
+            may_reach=staff.may_reach(user, case),
             **_answers(case),
         )
 

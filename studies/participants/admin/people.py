@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 
+from studies.access import audit
 from studies.participants import enrolment, staff
 from studies.participants.admin.forms import InviteForm
 from studies.participants.admin.pages import PagedAdmin, attempt, pairs
@@ -50,6 +51,7 @@ class ParticipantAdmin(PagedAdmin):
         self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
     ) -> HttpResponse:
         person = self.row(request, object_id)
+        self.audit(request, "viewed", person, once_in=audit.SITTING)
         return self.page(
             request,
             "participant",
@@ -75,6 +77,9 @@ class ParticipantAdmin(PagedAdmin):
         def make(given: dict[str, Any]) -> None:
             codes = given["codes"] or [enrolment.new_code() for _ in range(given["count"])]
             made.extend(invite(given["study"], codes, stage=given["stage"]))
+            audit.record(
+                request.user, "invited", study=given["study"], detail=f"{len(made)} people"
+            )
 
         if attempt(form, make):
             return redirect("admin:participants_invited", made[0].pk, made[-1].pk)

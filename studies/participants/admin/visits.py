@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils import timezone
 
+from studies.access.rights import Right, may
 from studies.access.scoping import ReadOnlyStudyAdmin
 from studies.participants import scores, staff
 from studies.participants.admin.forms import ScoresForm
@@ -31,8 +32,8 @@ class VisitAdmin(PagedAdmin):
         visits = super().get_queryset(request).prefetch_related("responses")
         return visits.exclude(participant__stage=Protocol.Stage.PREVIEW)
 
-    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        return request.user.has_perm("participants.change_visit")
+    def has_change_permission(self, request: HttpRequest, obj: Visit | None = None) -> bool:
+        return obj is not None and may(request.user, self.study_of(obj), Right.COORDINATE)
 
     def save_model(self, request: HttpRequest, obj: Visit, form: Any, change: bool) -> None:
         obj.save(update_fields=["label"])  # the participant may be filling in the rest
@@ -67,6 +68,7 @@ class VisitAdmin(PagedAdmin):
         elif not attempt(form, enter_filled):
             title = f"Scores of {visit}"
             return self.page(request, "scores", title=title, study=self.study_of(visit), form=form)
+        self.audit(request, "edited", visit, detail="scores")
         self.message_user(request, "The visit's scores are updated.")
         return redirect("admin:participants_visit_change", pk)
 
@@ -99,6 +101,7 @@ def _history(visit: Visit) -> list[tuple[Assessment, scores.Total | None, bool]]
 
 @admin.register(Response)
 class ResponseAdmin(ReadOnlyStudyAdmin):
+    right = Right.COORDINATE  # single answers include the one on self-harm
     study_path = "visit__participant__study"
     list_display: Any = ["visit", "questionnaire", "total", "submitted_at", "self_harm_at"]
     list_filter = [("self_harm_at", admin.EmptyFieldListFilter)]

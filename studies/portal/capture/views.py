@@ -6,6 +6,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from analysis.errors import Refused
+from studies.access.limits import UPLOADS
 from studies.participants.models import Participant, Visit
 from studies.portal.capture import steps, uploads
 from studies.portal.guards import participant_view, visit_of
@@ -53,6 +54,8 @@ def take(
     """For the take with `?sha256=`: GET says how far it is, PUT adds a chunk, POST ends it."""
     if participant.status == Participant.Status.WITHDRAWN:  # so the phone deletes its copy
         return JsonResponse({"withdrawn": True}, status=404)
+    if not UPLOADS.allows(participant.token):  # not JSON, so the phone keeps the take and retries
+        return HttpResponse("Too many requests.", "text/plain", status=429)
     visit = visit_of(participant, visit_id)
     task = _task(visit, name)
     sha256 = request.GET.get("sha256", "")

@@ -7,7 +7,8 @@ from django.core.management import BaseCommand
 
 from analysis.errors import Refused
 from analysis.features import STANDARD_SETS
-from studies.access.models import Study
+from studies.access import audit
+from studies.access.models import Membership, Study, account_named
 from studies.exchange.importing import import_rows
 from studies.exchange.manifest import read_manifest
 from studies.recordings.batch import extract
@@ -19,12 +20,14 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path, metavar="PATH")
         parser.add_argument("--study", required=True, metavar="SLUG", help="created if new")
+        parser.add_argument("--owner", metavar="USERNAME", help="an account to own the study")
         parser.add_argument("--dry-run", action="store_true", help="check, and write nothing")
 
     def handle(self, *args: Any, path: Path, study: str, dry_run: bool, **options: Any) -> None:
         if not re.fullmatch(r"[\w-]{1,50}", study, re.ASCII):
             raise Refused(f"--study takes up to 50 letters, digits, - and _, not {study!r}.")
         target = Study.objects.filter(slug=study).first() or Study(slug=study, name=study)
+        owner = account_named(options["owner"]) if options["owner"] else None
         rows, unreadable = read_manifest(path)
         outcome = import_rows(target, rows, dry_run=dry_run)
         problems = unreadable + outcome.problems
@@ -38,4 +41,14 @@ class Command(BaseCommand):
             f"Already there: {outcome.already_there}. Rows left out: {len(problems)}."
         )
         if not dry_run:
+            audit.record(None, "imported", study=target, detail=f"{outcome.recordings} recordings")
+            if owner:
+                role = {"role": Membership.Role.OWNER}
+                member, _ = target.memberships.update_or_create(user=owner, defaults=role)
+                audit.record(None, "added staff", study=target, about=member, detail=str(member))
+            elif not target.memberships.exists():
+                self.stdout.write(
+                    "Only superusers see this study. To give it to an account, run this again "
+                    "with --owner USERNAME."
+                )
             self.stdout.write(extract(target, STANDARD_SETS, warn=self.stderr.write))
