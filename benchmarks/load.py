@@ -22,6 +22,7 @@ from benchmarks.phones import Take, ask, audit, enrol, free_port
 
 TAKE_S = 30
 IDLE_TAKES = 6
+SETTLE_S = 10  # for the workers to start: until then the server is not idle
 PAGE_TARGET_MS = 300
 FEATURES_TARGET_S = 2
 LONGEST_S = 300
@@ -71,7 +72,7 @@ def to_features_s(take: Take, port: int) -> float:
 
 
 def rush(takes: list[Take], pages: list[str], port: int) -> tuple[list[float], int]:
-    """The times of pages, in ms, while all the takes are sent at once, and the tries that failed."""
+    """The times of pages while all the takes are sent at once, and how many tries failed."""
     times_ms = []
     with ThreadPoolExecutor(len(takes)) as phones:
         sending = [phones.submit(take.send, port, within_s=LONGEST_S) for take in takes]
@@ -93,7 +94,8 @@ def main() -> int:
     with served() as port:
         pages, slots = zip(*enrol(IDLE_TAKES + count), strict=True)
         takes = [Take.spoken(slot, number, TAKE_S) for number, slot in enumerate(slots)]
-        first_s, *idle_s = (to_features_s(take, port) for take in takes[:IDLE_TAKES])
+        time.sleep(SETTLE_S)
+        idle_s = [to_features_s(take, port) for take in takes[:IDLE_TAKES]]
         start = time.perf_counter()
         times_ms, failures = rush(takes[IDLE_TAKES:], list(pages), port)
         sent_s = time.perf_counter() - start
@@ -102,9 +104,9 @@ def main() -> int:
         faults = audit([take.sha256 for take in takes])
     median_ms, p95_ms = np.percentile(times_ms, [50, 95])
     lines = [
-        f"{os.cpu_count()} cores, load average {load:.1f} before and {os.getloadavg()[0]:.1f} after",
+        f"{os.cpu_count()} cores, load {load:.1f} before and {os.getloadavg()[0]:.1f} after",
         f"Upload to features when idle: median {np.median(idle_s):.2f} s, slowest "
-        f"{max(idle_s):.2f} s (target {FEATURES_TARGET_S} s); first after the start {first_s:.2f} s",
+        f"{max(idle_s):.2f} s (target {FEATURES_TARGET_S} s)",
         f"{count} takes at once: acknowledged in {sent_s:.0f} s with {failures} failed tries, "
         f"analysed in {analysed_s:.0f} s",
         f"{len(times_ms)} pages meanwhile: median {median_ms:.0f} ms, "

@@ -16,7 +16,7 @@ _busy = threading.Lock()
 def worker(queue: str) -> None:
     """A Celery worker. It runs one job at a time in this process, so it leaves no pool behind."""
     from pataka.celery import app
-    from studies.jobs import broker, lifecycle
+    from studies.jobs import broker, lifecycle, registry
 
     @app.task(name=broker.TASK)
     def run(pk: int) -> None:
@@ -26,6 +26,9 @@ def worker(queue: str) -> None:
 
     if queue == "heavy":
         os.nice(5)  # pages and new recordings come first
+    else:
+        for warm_up in registry.WARM_UPS:
+            warm_up()
     warnings.filterwarnings("ignore", "You're running the worker with superuser")  # in containers
     app.log.already_setup = True  # by Django
     app.Worker(

@@ -10,7 +10,7 @@ from studies.jobs.batch import work_off
 from studies.jobs.groups import Progress, cancel, progress, retry
 from studies.jobs.lifecycle import CRASHED
 from studies.jobs.models import Job
-from studies.jobs.registry import Function, every, job
+from studies.jobs.registry import Function, every, job, warm_up
 
 __all__ = [
     "CRASHED",
@@ -22,6 +22,7 @@ __all__ = [
     "job",
     "progress",
     "retry",
+    "warm_up",
     "work_off",
 ]
 

@@ -20,6 +20,7 @@ class Registered:
 
 
 JOBS: dict[str, Registered] = {}
+WARM_UPS: list[Function] = []
 PERIODS_S: dict[Function, float] = {}
 
 
@@ -48,6 +49,12 @@ def every(*, seconds: float) -> Callable[[F], F]:
         return function
 
     return register
+
+
+def warm_up(function: F) -> F:
+    """Have each `fresh` worker call a function at its start, so that no first job is slow."""
+    WARM_UPS.append(function)
+    return function
 
 
 def known_queue(queue: str) -> str:

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
+import numpy as np
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -12,7 +13,7 @@ from analysis.errors import UnusableAudio
 from analysis.features import STANDARD_SETS, extractor
 from analysis.features.inputs import MARKS, stamp
 from analysis.landmarks import DEFAULT_DETECTOR, detect
-from studies.jobs.queue import every, job
+from studies.jobs.queue import every, job, warm_up
 from studies.participants.models import Participant
 from studies.recordings import frames
 from studies.recordings.extraction import (
@@ -29,6 +30,15 @@ def sweep_chunks() -> None:
     """Nothing is lost by this: a phone that comes back later sends its take from the start."""
     old = Q(created_at__lt=timezone.now() - ABANDONED_AFTER)
     Chunk.objects.filter(old | Q(visit__participant__status=Participant.Status.WITHDRAWN)).delete()
+
+
+@warm_up
+def load_compiled_code() -> None:
+    from analysis.audio.synthesis import Voice, speak
+
+    audio = speak(Voice(), seconds=2.0, rng=np.random.default_rng(0))
+    for name in STANDARD_SETS:
+        extractor(name)(audio)
 
 
 def note_failure(recording_id: int, sets: Sequence[str], message: str) -> None:
