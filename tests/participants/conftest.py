@@ -39,6 +39,7 @@ def lab(mailbox):
     for name, user in staff.items():
         user.email = f"{name}@example.org"
         user.save()
+    study.memberships.filter(role="coordinator").update(contacts=True)
     study.memberships.create(user=staff["doctor"], role="analyst")
     SafetyTeam.objects.create(study=study, owner=staff["nurse"], escalate_to=staff["doctor"])
     safety = {"plan": "Ring them first.", "resources": "Call 112.", "monitored": True}

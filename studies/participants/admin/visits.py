@@ -32,7 +32,7 @@ class VisitAdmin(PagedAdmin):
         visits = super().get_queryset(request).prefetch_related("responses")
         return visits.exclude(participant__stage=Protocol.Stage.PREVIEW)
 
-    def has_change_permission(self, request: HttpRequest, obj: Visit | None = None) -> bool:
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj is not None and may(request.user, self.study_of(obj), Right.COORDINATE)
 
     def save_model(self, request: HttpRequest, obj: Visit, form: Any, change: bool) -> None:
