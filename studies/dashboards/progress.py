@@ -43,7 +43,7 @@ def funnel(study: Study) -> list[Bar]:
     }
     before = [people["came"], *steps.values()]
     return [
-        Bar(label, count, people["came"], f"{earlier - count:,} lost" if earlier > count else "")
+        Bar(label, count, people["came"], f"{earlier - count:,} lost")
         for (label, count), earlier in zip(steps.items(), before, strict=False)
         if people["came"]
     ]

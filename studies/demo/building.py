@@ -8,7 +8,7 @@ from django.db import transaction
 from analysis.errors import Refused
 from analysis.systems import DEFAULT_SYSTEM
 from studies.access.models import Membership, Study
-from studies.demo.people import populate
+from studies.demo.people import populate, review_some
 from studies.demo.voices import TASKS_S
 from studies.experiments.models import Run
 from studies.experiments.running import start
@@ -41,6 +41,8 @@ def build_study() -> Study:
     if not study.runs.filter(status=Run.Status.DONE).exists():
         run = start(Run(study=study, system=DEFAULT_SYSTEM, repeats=1), send=False)
         work_off(run.group, label="Analysing")
+    if is_new:
+        review_some(study)
     return study
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 import numpy as np
 from django.utils import timezone
 
+from studies.access.models import Study
 from studies.demo.voices import record
 from studies.participants.models import Participant, Visit
 from studies.protocols.models import Protocol
@@ -32,8 +33,13 @@ def populate(protocol: Protocol) -> None:
                 _finish(visit, rng)
     for number, status in enumerate(NOT_ENROLLED, FINISHED + STALLED + 1):
         protocol.study.participants.create(code=f"synthetic-{number}", status=status)
-    takes = Recording.objects.filter(visit__participant__study=protocol.study, task="rainbow")
-    takes.filter(faults=["clipped"]).update(excluded="Distorted", reviewed_at=timezone.now())
+
+
+def review_some(study: Study) -> None:
+    """Exclude every other clipped take, and leave the rest for the visitor."""
+    takes = Recording.objects.filter(visit__participant__study=study, faults=["clipped"])
+    chosen = list(takes.order_by("pk").values_list("pk", flat=True))[::2]
+    takes.filter(pk__in=chosen).update(excluded="Distorted", reviewed_at=timezone.now())
 
 
 def _answered(

@@ -196,6 +196,8 @@ def test_no_page_asks_more_queries_of_a_larger_study(client, study):
         return len(asked)
 
     add_crowd(study, 10)
+    for address in staff_pages(study):  # fills the process's caches
+        client.get(address)
     few = {address: queries(address) for address in staff_pages(study)}
     add_crowd(study, 210)
     assert {address: queries(address) for address in few} == few

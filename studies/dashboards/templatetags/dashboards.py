@@ -4,8 +4,7 @@ from typing import Any
 
 from django import template
 
-from studies.access.models import Study, studies_of
-from studies.access.rights import Right, may
+from studies.access.models import studies_of
 from studies.dashboards.menu import menu_for
 from studies.participants.models import Visit
 from studies.protocols.questionnaires import SCALES
@@ -32,11 +31,6 @@ def navigation(context: Any) -> dict[str, Any]:
         for name, entries in menu_for(request.user, current).items()
     }
     return shown | {"groups": groups}
-
-
-@register.filter
-def manages(user: Any, study: Study) -> bool:
-    return may(user, study, Right.MANAGE)
 
 
 @register.inclusion_tag("dashboards/history.html")
