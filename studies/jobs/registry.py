@@ -16,7 +16,7 @@ class Registered:
     function: Function
     queue: str
     on_failure: Function | None
-    may_crash: bool
+    may_crash: bool = False
 
 
 JOBS: dict[str, Registered] = {}

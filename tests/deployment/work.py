@@ -1,25 +1,24 @@
 """What the test of the services has done inside their installation."""
 
+from django.core.files.base import ContentFile
 
-def start_experiment():
-    """On synthetic voices, none of them analysed yet. The workers do all of it."""
-    from studies.access.models import Study
-    from studies.demo import voices
-    from studies.experiments.models import Run
-    from studies.experiments.running import start
+from pataka.storage import sealed_storage as store
+from studies.experiments.models import Run
+from studies.experiments.running import start
+from tests.factories import make_recording, make_study, make_visit, speech_wav
 
-    voices.PEOPLE, voices.TASKS_S = 24, {"rainbow": 2.0, "free_speech": 2.0}
-    study = Study.objects.create(slug="voices", name="Voices")
-    voices.populate(study)
-    start(Run(study=study, system="landmark-ngrams", repeats=2))
+
+def start_experiment(people=40):
+    """On synthetic voices, none of them analysed yet."""
+    study = make_study("voices")
+    for number in range(people):
+        visit = make_visit(study, f"p{number}", label=number % 2)
+        make_recording(visit, speech_wav(number), name=f"{number}.wav")
+    return start(Run(study=study, system="landmark-ngrams", repeats=2)).pk
 
 
 def try_the_store():
     """What a name holds after two writes, and what opening it raises once it is deleted."""
-    from django.core.files.base import ContentFile
-
-    from pataka.storage import sealed_storage as store
-
     for content in (b"first version", b"second version"):
         store.put("trial/file", ContentFile(content))
     with store.open("trial/file") as file, store.raw.open("trial/file") as raw:

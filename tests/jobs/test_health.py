@@ -6,16 +6,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from studies.access.models import Study
-from studies.demo import voices
 from studies.experiments.models import Run
 from studies.experiments.running import start
 from studies.jobs import health, lifecycle
 from studies.jobs.jobs import prune
 from studies.jobs.models import Job
-from studies.jobs.queue import CRASHED, enqueue, enqueue_many
+from studies.jobs.queue import CRASHED, cancel, enqueue, enqueue_many
 from studies.recordings.jobs import note_failure
 from studies.recordings.models import Recording
+from tests.deployment.work import start_experiment
 from tests.jobs.samples import note, refuse, store
 
 
@@ -75,13 +74,12 @@ def test_pruning_keeps_what_is_recent_failed_or_still_counted(log, drain):
     assert kept == ["busy", "busy", "failed", "failed", "recent"]
 
 
-def test_an_experiment_goes_on_without_a_file_that_crashed_its_workers(drain, monkeypatch):
-    monkeypatch.setattr(voices, "PEOPLE", 24)
-    monkeypatch.setattr(voices, "TASKS_S", {"rainbow": 2.0})
-    voices.populate(study := Study.objects.create(slug="voices", name="Voices"))
+def test_an_experiment_goes_on_without_a_file_that_crashed_its_workers(drain):
+    first = Run.objects.get(pk=start_experiment(people=24))
+    cancel(first.group)
     poison = Recording.objects.earliest("pk")
     note_failure(poison.pk, [], CRASHED)
-    run = start(Run(study=study, system="landmark-ngrams", repeats=1))
+    run = start(Run(study=first.study, system="landmark-ngrams", repeats=1))
     drain()
     run.refresh_from_db()
     assert (run.status, run.error) == ("done", "")
