@@ -1,38 +1,43 @@
 """Fills a study with made-up people: most finish, some drop out and a few come back."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import count
 
 import numpy as np
 from django.utils import timezone
 
 from studies.access.models import Study
-from studies.demo.voices import record
+from studies.demo import voices
 from studies.participants.models import Participant, Visit
 from studies.protocols.models import Protocol
 from studies.recordings.models import Recording
 
 Status = Participant.Status
-FINISHED, RETURNED, STALLED = 90, 3, 9
+RETURNED, STALLED = 3, 9
 NOT_ENROLLED = [Status.STARTED] * 11 + [Status.INELIGIBLE] * 6 + [Status.INVITED] * 4
-PHONES = (("Android", "Chrome Mobile"), ("iOS", "Mobile Safari"), ("Windows", "Firefox"))
+BROWSERS = dict(zip(voices.DEVICES, ("Chrome Mobile", "Mobile Safari", "Firefox"), strict=True))
 
 
 def populate(protocol: Protocol) -> None:
-    rng = np.random.default_rng(0)
-    for number in range(1, FINISHED + STALLED + 1):
-        returns = number <= RETURNED
-        person = protocol.study.participants.create(
-            code=f"synthetic-{number:02}",
-            sex=str(rng.choice(["F", "M"])),
-            age=int(rng.integers(18, 75)),
-            enrolled_at=timezone.now() - timedelta(days=30 if returns else rng.uniform(1, 12)),
-        )
-        for order in range(3 if returns else 1):
-            visit = _answered(person, protocol, order, rng)
-            if number <= FINISHED:
-                _finish(visit, rng)
-    for number, status in enumerate(NOT_ENROLLED, FINISHED + STALLED + 1):
-        protocol.study.participants.create(code=f"synthetic-{number}", status=status)
+    study, rng, now = protocol.study, np.random.default_rng(1), timezone.now()
+    voices.populate(study, too_loud=range(5, voices.PEOPLE, 11))
+    numbers = count(voices.PEOPLE + 1)
+    for _ in range(STALLED):
+        voices.new_visit(study, next(numbers), rng)
+    for place, person in enumerate(study.participants.order_by("pk")):
+        first, returns = person.visits.get(), place < RETURNED
+        person.enrolled_at = now - timedelta(days=30 if returns else rng.uniform(1, 12))
+        person.save()
+        _took_place(first, protocol, person.enrolled_at)
+        for order in (1, 2) if returns else ():
+            scores = {"phq9": round(first.scores["phq9"] * rng.uniform(0.4, 1))}
+            visit = person.visits.create(
+                name=str(order + 1), order=order, scores=scores, device=first.device
+            )
+            voices.record(visit, rng)
+            _took_place(visit, protocol, person.enrolled_at + timedelta(weeks=2 * order))
+    for status in NOT_ENROLLED:
+        study.participants.create(code=f"synthetic-{next(numbers)}", status=status)
 
 
 def review_some(study: Study) -> None:
@@ -42,29 +47,12 @@ def review_some(study: Study) -> None:
     takes.filter(pk__in=chosen).update(excluded="Distorted", reviewed_at=timezone.now())
 
 
-def _answered(
-    person: Participant, protocol: Protocol, order: int, rng: np.random.Generator
-) -> Visit:
-    assert person.enrolled_at
-    opens_at = person.enrolled_at + timedelta(days=14 * order)
-    device, browser = PHONES[rng.choice(len(PHONES), p=(0.5, 0.35, 0.15))]
-    visit = person.visits.create(
-        protocol=protocol,
-        name=str(order + 1),
-        order=order,
-        scores={"phq9": min(round(rng.gamma(2, 4.5)), 27)},
-        device=device,
-        browser=browser,
-        opens_at=opens_at,
-        started_at=opens_at,
-        closes_at=opens_at + timedelta(days=7),
-    )
-    visit.responses.create(questionnaire="phq9", submitted_at=opens_at)
-    return visit
-
-
-def _finish(visit: Visit, rng: np.random.Generator) -> None:
-    assert visit.started_at
-    record(visit, rng)
-    visit.completed_at = visit.started_at + timedelta(seconds=rng.uniform(150, 500))
-    visit.save(update_fields=["completed_at"])
+def _took_place(visit: Visit, protocol: Protocol, when: datetime) -> None:
+    """Make it a visit on the study's own pages, which was finished if it has takes."""
+    visit.protocol, visit.browser = protocol, BROWSERS[visit.device]
+    visit.opens_at = visit.started_at = when
+    visit.closes_at = when + timedelta(weeks=1)
+    if visit.recordings.update(captured=True):
+        visit.completed_at = when + timedelta(minutes=5)
+    visit.save()
+    visit.responses.create(questionnaire="phq9", submitted_at=when)

@@ -1,29 +1,46 @@
 """Synthetic speakers, in whom a higher PHQ-9 means slightly slower speech."""
 
 import io
+from collections.abc import Container
 
 import numpy as np
 import soundfile
 from django.core.files import File
 
 from analysis.audio.synthesis import Voice, speak
+from studies.access.models import Study
 from studies.participants.models import Visit
 from studies.recordings.intake import add_recording
 
+PEOPLE = 90
 TASKS_S = {"rainbow": 8.0, "free_speech": 12.0}
-CLIPPED_SHARE = 0.04
+DEVICES = ("Android phone", "iPhone", "Laptop")
 
 
-def record(visit: Visit, rng: np.random.Generator) -> None:
-    """A take of each task. A few are too loud."""
+def populate(study: Study, *, too_loud: Container[int] = ()) -> None:
+    """People with one recorded visit each. Those numbered in `too_loud` clip their first take."""
+    rng = np.random.default_rng(0)
+    for number in range(1, PEOPLE + 1):
+        record(new_visit(study, number, rng), rng, too_loud=number in too_loud)
+
+
+def new_visit(study: Study, number: int, rng: np.random.Generator) -> Visit:
+    sex, phq9 = str(rng.choice(["F", "M"])), min(round(rng.gamma(2, 4.5)), 27)
+    person = study.participants.create(
+        code=f"synthetic-{number:02}", sex=sex, age=int(rng.integers(18, 75))
+    )
+    return person.visits.create(scores={"phq9": phq9}, device=str(rng.choice(DEVICES)))
+
+
+def record(visit: Visit, rng: np.random.Generator, *, too_loud: bool = False) -> None:
     voice = _voice(visit.participant.sex, visit.scores["phq9"], rng)
-    for task, seconds in TASKS_S.items():
+    for place, (task, seconds) in enumerate(TASKS_S.items()):
         audio, file = speak(voice, seconds=seconds, rng=rng), io.BytesIO()
-        clipped = rng.random() < CLIPPED_SHARE
-        gain = 4 / np.abs(audio.samples).max() if clipped else rng.uniform(0.3, 1)
-        soundfile.write(file, (audio.samples * gain).clip(-1, 1), audio.rate, format="WAV")
-        name, faults = f"{visit.participant}_{task}.wav", ["clipped"] if clipped else []
-        add_recording(visit, File(file), name=name, task=task, captured=True, faults=faults)
+        faults = ["clipped"] if too_loud and not place else []
+        samples = audio.samples * rng.uniform(0.3, 1) * (10 if faults else 1)
+        soundfile.write(file, samples.clip(-1, 1), audio.rate, format="WAV")
+        name = f"{visit.participant}_{task}.wav"
+        add_recording(visit, File(file), name=name, task=task, faults=faults)
 
 
 def _voice(sex: str, phq9: int, rng: np.random.Generator) -> Voice:
