@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, Storage, storages
@@ -46,6 +46,15 @@ class DurableFolder(FileSystemStorage):
         return name
 
 
+class SealedFile(File):
+    def open(self, *args: Any, **kwargs: Any) -> Self:
+        if self.closed:
+            reader: Any = sealing.opened(storages["raw"].open(self.name or ""), keyring())
+            self.file, self.size = reader, reader.raw.size
+        self.seek(0)
+        return self
+
+
 class SealedStorage(Storage):
     """The default storage. It encrypts into the storage called "raw", which must overwrite."""
 
@@ -68,10 +77,7 @@ class SealedStorage(Storage):
             return self.raw.save(name, File(sealed))
 
     def _open(self, name: str, mode: str = "rb") -> File:
-        reader: Any = sealing.opened(self.raw.open(name), keyring())
-        file = File(reader, name)
-        file.size = reader.raw.size
-        return file
+        return SealedFile(None, name).open()
 
     def size(self, name: str) -> int:
         with self.open(name) as file:

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+from django.core.files.storage import default_storage
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -39,3 +40,10 @@ def test_any_stretch_reads_back(size, start, count):
 def test_damage_is_noticed(harm):
     with pytest.raises(sealing.Unsealable):
         sealing.opened(io.BytesIO(harm(sealed(bytes(3 * CHUNK)))), [b"key"]).read()
+
+
+def test_a_stored_file_can_be_opened_again():
+    file = default_storage.open(default_storage.save("a.txt", io.BytesIO(b"hello")))
+    for _ in range(2):
+        with file.open():
+            assert file.read() == b"hello"
