@@ -44,10 +44,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 ("label", models.CharField(blank=True, max_length=200, verbose_name="label rule")),
                 ("where", models.JSONField(blank=True, default=list, verbose_name="cohort")),
                 ("seed", models.PositiveIntegerField(default=0)),
-                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 (
                     "name",
                     models.SlugField(help_text="Its name on the command line, after --split."),
@@ -105,10 +105,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 ("label", models.CharField(blank=True, max_length=200, verbose_name="label rule")),
                 ("where", models.JSONField(blank=True, default=list, verbose_name="cohort")),
                 ("seed", models.PositiveIntegerField(default=0)),
-                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 (
                     "status",
                     models.CharField(
@@ -223,10 +223,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 ("label", models.CharField(blank=True, max_length=200, verbose_name="label rule")),
                 ("where", models.JSONField(blank=True, default=list, verbose_name="cohort")),
                 ("seed", models.PositiveIntegerField(default=0)),
-                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 (
                     "status",
                     models.CharField(
@@ -284,10 +284,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 ("label", models.CharField(blank=True, max_length=200, verbose_name="label rule")),
                 ("where", models.JSONField(blank=True, default=list, verbose_name="cohort")),
                 ("seed", models.PositiveIntegerField(default=0)),
-                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="made")),
                 (
                     "status",
                     models.CharField(
