@@ -20,8 +20,15 @@ def cell(value: Any) -> Any:
     return "" if value is None or value != value else value
 
 
-def write_csv(file: TextIO, columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
+def unescaped(text: str) -> str:
+    """Undoes what `cell` does to text."""
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+def write_csv(
+    file: TextIO, columns: Iterable[str], rows: Iterable[Sequence[Any]], delimiter: str = ","
+) -> None:
     """Write rows as they come. Open the file with `newline=""`."""
-    writer = csv.writer(file)
+    writer = csv.writer(file, delimiter=delimiter)
     writer.writerow(map(cell, columns))
     writer.writerows(map(cell, row) for row in rows)

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
@@ -71,10 +71,18 @@ class SealedStorage(Storage):
 
     def put(self, name: str, content: Any) -> str:
         """Write a binary file under exactly this name, in place of whatever has it."""
+        with self.writing(name) as file:
+            file.writelines(File(content).chunks())
+        return name
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Any]:
+        """A file to write to. It is stored under this name only if the block ends well."""
         with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as sealed:
-            sealing.seal(File(content).chunks(), sealed, keyring()[0])
+            yield (sealer := sealing.Sealer(sealed, keyring()[0]))
+            sealer.finish()
             sealed.seek(0)
-            return self.raw.save(name, File(sealed))
+            self.raw.save(name, File(sealed))
 
     def _open(self, name: str, mode: str = "rb") -> File:
         return SealedFile(None, name).open()

@@ -49,6 +49,8 @@ def _add_tables(add: archive.Add) -> dict[str, tuple[tables.Table, str] | None]:
         rows = table._base_manager.none() if label in tables.NOT_KEPT else table._base_manager.all()
         if label == "recordings.featurerow":
             rows = rows.exclude(set__contains=FRAMES)  # a cache
+        if label == "exchange.export":
+            rows = rows.none()  # made again on request
         with tempfile.TemporaryFile() as spool:  # sealed, as it holds contact details
             sealer = sealing.Sealer(spool, keys.keyring()[0])
             tables.dump(rows, sealer)  # type: ignore[arg-type]

@@ -86,13 +86,18 @@ def _save_person(study: Study, rows: Sequence[Row], wanted: set[str]) -> dict[st
     if not study.pk:
         study.save()
     person, _ = study.participants.get_or_create(code=rows[0].participant)
-    by_visit = _grouped(sorted(rows, key=lambda row: _numbers(row.visit)), "visit")
+    orders = {row.visit: row.visit_order for row in rows if row.visit_order is not None}
+
+    def place(visit: str) -> tuple[int, list[int]]:
+        return orders.get(visit, -1), _numbers(visit)
+
+    by_visit = _grouped(sorted(rows, key=lambda row: place(row.visit)), "visit")
     in_order = [row for own in by_visit.values() for row in own]
     _fill(person, in_order, "sex", "age", "site", "split")
     person.save()
     visits = {visit.name: visit for visit in person.visits.order_by("order")}
     visits |= {n: Visit(participant=person, name=n) for n in by_visit if n in wanted - set(visits)}
-    for order, name in enumerate(sorted(visits, key=_numbers)):
+    for order, name in enumerate(sorted(visits, key=place)):
         visit, own = visits[name], by_visit.get(name, [])
         visit.order = order
         _fill(visit, own, "label", "device")
@@ -102,7 +107,7 @@ def _save_person(study: Study, rows: Sequence[Row], wanted: set[str]) -> dict[st
 
 
 def _save_take(visit: Visit, row: Row, sha256: str) -> None:
-    fields = ("name", "task", "start_s", "end_s", "device", "covariates")
+    fields = ("name", "task", "start_s", "end_s", "device", "excluded", "covariates")
     with row.file.open("rb") as file:
         add_recording(visit, file, sha256=sha256, **{name: getattr(row, name) for name in fields})
 

@@ -11,11 +11,14 @@ from analysis.errors import Refused
 from studies.exchange.rows import Row
 from studies.exchange.tables import Line, read_table
 from studies.participants.models import Visit
+from studies.protocols.questionnaires import SCALES
 
 REQUIRED = ("path", "participant")
-SCORES = {"score": (), "phq9": (0, 27)}
+SCORES = {"score": (), "diagnosis": (0, 1)} | {
+    name: (0, scale.highest) for name, scale in SCALES.items()
+}
 OPTIONAL = ("visit", "task", "label", "sex", "age", "device", "site", "split", "start_s", "end_s")
-KNOWN = {*REQUIRED, *SCORES, *OPTIONAL}
+KNOWN = {*REQUIRED, *SCORES, *OPTIONAL, "visit_order", "excluded", "file_name"}
 LABELS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
 SPLITS = {"train": "train", "test": "test"}
@@ -48,15 +51,20 @@ def _row(line: Line, folder: Path) -> Row:
     start_s, end_s = line.decimal("start_s", 0) or 0.0, line.decimal("end_s", 0)
     if end_s is not None and end_s <= start_s:
         raise Refused("end_s is not after start_s")
-    scores = {column: line.decimal(column, *limits) for column, limits in SCORES.items()}
+    order = line.decimal("visit_order", 0, 10**6)
     covariates = {k: _covariate(v) for k, v in line.cells.items() if k not in KNOWN}
+    if line.text("diagnosis") not in ("", "0", "1", "0.0", "1.0"):  # the name of a condition
+        covariates["diagnosis"] = line.cells["diagnosis"]
+    scores = {k: line.decimal(k, *limits) for k, limits in SCORES.items() if k not in covariates}
     sex = SEXES.get(line.text("sex").lower(), "")
     if line.text("sex") and not sex:  # "other", or a code that only its study can read
         covariates["sex_as_given"] = line.text("sex")
     return Row(
         where=f"line {line.number}",
         file=_inside(folder, name),
-        name=name,
+        name=line.cells.get("file_name", name)[:LONGEST_PATH],
+        visit_order=None if order is None else int(order),
+        excluded=_name(line.text("excluded")),
         participant=_name(line.cells["participant"]),
         visit=_name(line.cells.get("visit", Visit.FIRST)),
         task=_name(line.text("task")),

@@ -25,4 +25,6 @@ class Row:
     split: str = ""
     start_s: float = 0.0
     end_s: float | None = None
+    visit_order: int | None = None
+    excluded: str = ""
     covariates: dict[str, str] = field(default_factory=dict)

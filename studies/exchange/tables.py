@@ -14,6 +14,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from analysis.errors import Refused
+from analysis.spreadsheet import unescaped
 
 LARGEST_TABLE_BYTES = 100 * 2**20
 MOST_COLUMNS = 1000
@@ -99,7 +100,7 @@ def _records(text: str, skip: int, delimiter: str, path: Path) -> Iterator[tuple
     number = skip + 1
     try:
         for cells in reader:
-            yield number, [cell.strip() for cell in cells]
+            yield number, [unescaped(cell.strip()) for cell in cells]
             number = skip + reader.line_num + 1
     except csv.Error as error:
         raise Refused(f"{path}, line {number}: check its quotation marks ({error}).") from error

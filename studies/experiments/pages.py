@@ -1,4 +1,4 @@
-"""What the staff pages of partitions, experiments, tests and models have in common."""
+"""What the staff pages of partitions, experiments, models and the like have in common."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,13 +13,14 @@ from django.views.decorators.http import require_POST
 from studies.access.models import Study
 from studies.access.rights import Right, require, studies_with
 from studies.access.scoping import StudyAdmin
-from studies.experiments.models.work import Work
+from studies.experiments.models.work import Background
 from studies.jobs.queue import progress
 
 
 class AnalysisAdmin(StudyAdmin):
     """Rows are made by a form of their own (`new`) and never edited, only shown (`show`)."""
 
+    acting = Right.ANALYSE  # what it takes to make a row, or to act on one
     list_select_related = ["study"]
 
     def new(self, request: HttpRequest, study: Study) -> HttpResponse:
@@ -29,7 +30,7 @@ class AnalysisAdmin(StudyAdmin):
         raise NotImplementedError
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return studies_with(request.user, Right.ANALYSE).exists()
+        return studies_with(request.user, self.acting).exists()
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -37,9 +38,9 @@ class AnalysisAdmin(StudyAdmin):
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if slug := request.GET.get("study"):
             study = get_object_or_404(Study, slug=slug)
-            require(request.user, study, Right.ANALYSE)
+            require(request.user, study, self.acting)
             return self.new(request, study)
-        if not (own := studies_with(request.user, Right.ANALYSE)):
+        if not (own := studies_with(request.user, self.acting)):
             raise PermissionDenied
         from_list = request.GET.get("_changelist_filters", "").split("&")
         choices = [study for study in own if f"study={study.slug}" in from_list] or list(own)
@@ -62,13 +63,13 @@ class AnalysisAdmin(StudyAdmin):
         view: Callable[..., Any],
         *,
         post: bool = False,
-        right: Right = Right.ANALYSE,
+        right: Right | None = None,
     ) -> URLPattern:
-        """An address under one row, named `admin:experiments_MODEL_VIEW`. The view gets the row."""
+        """An address under one row, named `admin:APP_MODEL_VIEW`. The view gets the row."""
 
         def scoped(request: HttpRequest, pk: int, **kwargs: Any) -> HttpResponse:
             row = get_object_or_404(self.get_queryset(request), pk=pk)
-            require(request.user, row.study, right)
+            require(request.user, row.study, right or self.acting)
             response = view(request, row, **kwargs)
             if post:
                 self.audit(request, "edited", row, detail=view.__name__)
@@ -77,7 +78,7 @@ class AnalysisAdmin(StudyAdmin):
             return response
 
         guarded = self.admin_site.admin_view(require_POST(scoped) if post else scoped)
-        name = f"experiments_{self.opts.model_name}_{view.__name__}"
+        name = f"{self.opts.app_label}_{self.opts.model_name}_{view.__name__}"
         return path(f"<int:pk>/{route}", guarded, name=name)
 
     def page(self, request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
@@ -103,16 +104,16 @@ class WorkAdmin(AnalysisAdmin):
         ]
         return [*own, *super().get_urls()]
 
-    def show(self, request: HttpRequest, row: Work) -> HttpResponse:
-        if row.status == Work.Status.DONE:
+    def show(self, request: HttpRequest, row: Background) -> HttpResponse:
+        if row.status == Background.Status.DONE:
             return self.show_result(request, row)
         return self.page(request, "experiments/work.html", str(row), work=row, study=row.study)
 
-    def state(self, request: HttpRequest, row: Work) -> HttpResponse:
+    def state(self, request: HttpRequest, row: Background) -> HttpResponse:
         stage, done, total = self.stage(row)
-        ended = row.status != Work.Status.RUNNING
+        ended = row.status != Background.Status.RUNNING
         return JsonResponse({"stage": stage, "done": done, "total": total, "ended": ended})
 
-    def cancel(self, request: HttpRequest, row: Work) -> HttpResponse:
-        row.end(Work.Status.CANCELLED)
+    def cancel(self, request: HttpRequest, row: Background) -> HttpResponse:
+        row.end(Background.Status.CANCELLED)
         return redirect(row)

@@ -28,13 +28,10 @@ class Document(models.TextField):
         return json.dumps(self.value_from_object(obj))
 
 
-class Analysis(models.Model):
-    """Something made from a study's cohort under a label rule."""
+class Made(models.Model):
+    """Something that staff made in a study, with a page of its own."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="%(class)ss")
-    label = models.CharField("label rule", max_length=200, blank=True)
-    where = models.JSONField("cohort", default=list, blank=True)
-    seed = models.PositiveIntegerField(default=0)
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
@@ -44,11 +41,24 @@ class Analysis(models.Model):
         abstract = True
 
     def get_absolute_url(self) -> str:
-        return reverse(f"admin:experiments_{self._meta.model_name}_change", args=[self.pk])
+        return reverse(
+            f"admin:{self._meta.app_label}_{self._meta.model_name}_change", args=[self.pk]
+        )
 
 
-class Work(Analysis):
-    """An analysis that a group of jobs carries out."""
+class Analysis(Made):
+    """Something made from a cohort under a label rule."""
+
+    label = models.CharField("label rule", max_length=200, blank=True)
+    where = models.JSONField("cohort", default=list, blank=True)
+    seed = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        abstract = True
+
+
+class Background(Made):
+    """Something that a group of jobs carries out."""
 
     class Status(models.TextChoices):
         RUNNING = "running"
@@ -77,3 +87,8 @@ class Work(Analysis):
         if ended and status != self.Status.DONE:
             cancel(self.group)
         return bool(ended)
+
+
+class Work(Analysis, Background):
+    class Meta:
+        abstract = True

@@ -1,0 +1,3 @@
+from studies.exchange.admin import exports
+
+__all__ = ["exports"]

@@ -1,0 +1,1 @@
+"""Taking a study out: audio, tidy tables, TextGrids, a codebook and checksums."""

@@ -1,0 +1,3 @@
+from studies.exchange.jobs import exports
+
+__all__ = ["exports"]

@@ -1,0 +1,3 @@
+from studies.exchange.models.exports import Export
+
+__all__ = ["Export"]
