@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -15,10 +15,12 @@ from charset_normalizer import from_bytes
 
 from analysis.errors import Refused
 from analysis.spreadsheet import unescaped
+from studies.exchange.workbooks import sheets_as_text
 
 LARGEST_TABLE_BYTES = 100 * 2**20
 MOST_COLUMNS = 1000
 HEADER_WITHIN_LINES = 50
+DELIMITERS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
 
@@ -50,27 +52,47 @@ class Line:
 
 def read_table(path: Path, *, required: Sequence[str]) -> list[Line]:
     """The rows under the first line that names the required columns, without empty ones."""
-    text = _text(path)
-    skipped, delimiter = _find_header(text, required, path)
+    return list(table_lines(path, required=required))
+
+
+def table_lines(
+    path: Path, *, required: Sequence[str], renamed: Mapping[str, str] | None = None
+) -> Iterator[Line]:
+    """As `read_table`, one at a time. `renamed` gives columns other names, or none to drop them."""
+    for text in _texts(path):
+        if found := _find_header(text, required):
+            break
+    else:
+        raise Refused(f"{path} needs to be a table with the columns {' and '.join(required)}.")
+    skipped, delimiter = found
     records = _records(text, skipped, delimiter, path)
     header = [_column_name(cell) for cell in next(records)[1]]
+    names = [(renamed or {}).get(name, name) for name in header]
     if len(header) > MOST_COLUMNS:
         raise Refused(f"{path} has more than {MOST_COLUMNS} columns.")
-    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise Refused(f"{path} has more than one column called {twice[0]!r}.")
-    return [
-        Line(
-            number,
-            {name: cell for name, cell in zip(header, cells, strict=False) if name and cell},
-            any(cells[len(header) :]),
-            delimiter,
+    for number, cells in records:
+        if any(cells) and not _repeats(header, cells):
+            filled = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
+            yield Line(number, filled, any(cells[len(header) :]), delimiter)
+
+
+def column_names(path: Path) -> list[str]:
+    """The header of a table whose columns are unknown: the first of its fullest early lines."""
+    for text in _texts(path):
+        lines = (
+            [name for name in _split(line, delimiter) if name]
+            for line in islice(io.StringIO(text, newline=""), HEADER_WITHIN_LINES)
+            for delimiter in DELIMITERS
         )
-        for number, cells in records
-        if any(cells) and not _repeats(header, cells)
-    ]
+        if len(names := max(lines, key=len, default=[])) > 1:
+            return names[:MOST_COLUMNS]
+    raise Refused(f"{path} needs to be a table with at least two columns.")
 
 
-def _text(path: Path) -> str:
+def _texts(path: Path) -> Iterator[str]:
+    """The text of a file, or of each sheet of a workbook."""
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST_TABLE_BYTES + 1)
@@ -78,18 +100,24 @@ def _text(path: Path) -> str:
         raise Refused(f"{path} cannot be read: {error.strerror}.") from error
     if len(data) > LARGEST_TABLE_BYTES:
         raise Refused(f"{path} is larger than {LARGEST_TABLE_BYTES // 2**20} MiB.")
-    if (text := from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()) is None:
-        raise Refused(f"{path} is not text. Save it as CSV in UTF-8.")
-    return str(text)
+    if data.startswith(b"PK\x03\x04"):
+        yield from sheets_as_text(path, LARGEST_TABLE_BYTES)
+    elif text := from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best():
+        yield str(text)
+    else:
+        raise Refused(f"{path} is not text. Save it as XLSX, or as CSV in UTF-8.")
 
 
-def _find_header(text: str, required: Sequence[str], path: Path) -> tuple[int, str]:
+def _find_header(text: str, required: Sequence[str]) -> tuple[int, str] | None:
     for index, line in enumerate(islice(io.StringIO(text, newline=""), HEADER_WITHIN_LINES)):
-        for delimiter in ",;\t|":
-            cells = (cell.strip().strip('"') for cell in line.split(delimiter))
-            if set(required) <= set(map(_column_name, cells)):
+        for delimiter in DELIMITERS:
+            if set(required) <= set(_split(line, delimiter)):
                 return index, delimiter
-    raise Refused(f"{path} needs to be a CSV file with the columns {' and '.join(required)}.")
+    return None
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return [_column_name(cell.strip().strip('"')) for cell in line.split(delimiter)]
 
 
 def _records(text: str, skip: int, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
