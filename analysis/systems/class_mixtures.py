@@ -35,7 +35,7 @@ class Classes(BaseEstimator):
             self.wiener_ = Wiener(self.nuisances).fit(
                 *self.background.statistics(recordings), labels
             )
-        step, segments, owners = thinning(recordings), [], []
+        step, segments, owners = thinning(recordings), list[Frames](), list[int]()
         for row, frames in enumerate(self._frames(recordings)):
             if len(kept := frames[::step].copy()):
                 segments += np.array_split(kept, len(kept) // SEGMENT_FRAMES + 1)

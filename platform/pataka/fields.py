@@ -31,7 +31,7 @@ class SealedText(models.TextField):
 
 class SealedLine(SealedText):
     def formfield(self, **options: Any) -> Any:  # type: ignore[override]
-        return super().formfield(**{"widget": forms.TextInput} | options)
+        return super().formfield(**options | {"widget": forms.TextInput})
 
 
 class SealedBytes(models.BinaryField):

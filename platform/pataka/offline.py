@@ -92,7 +92,7 @@ def _features(files: AudioFiles, args: argparse.Namespace) -> None:
 
 def _summary(sets: Sequence[Extractor], path: Path) -> tuple[list[str], Any]:
     """The columns and their one row. Missing values are explained on standard error."""
-    audio, values = decode(path), {}
+    audio, values = decode(path), dict[str, float]()
     for each in sets:
         values |= each(audio)
         if gaps := each.gaps(audio):

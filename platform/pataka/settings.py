@@ -114,7 +114,8 @@ else:
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": str(installation.private_file(PATAKA_DATA / "pataka.sqlite3")),
         "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+            "PRAGMA secure_delete=ON",
             "transaction_mode": "IMMEDIATE",  # writers wait their turn instead of failing
             "timeout": 60,
         },

@@ -40,9 +40,9 @@ class DurableFolder(FileSystemStorage):
         finally:
             Path(draft).unlink(missing_ok=True)
         for entry in (path, *new):
-            folder = os.open(entry.parent, os.O_RDONLY)
-            os.fsync(folder)
-            os.close(folder)
+            descriptor = os.open(entry.parent, os.O_RDONLY)
+            os.fsync(descriptor)
+            os.close(descriptor)
         return name
 
 

@@ -46,6 +46,7 @@ MENU = {
         Entry("Models", "admin:experiments_trainedmodel_changelist"),
     ],
     "Manage": [
+        Entry("Scores from REDCap", "redcap", "slug", Right.MANAGE),
         Entry("Export", "admin:exchange_export_changelist", right=Right.EXPORT),
         Entry("Settings", "admin:access_study_change", "pk", Right.MANAGE),
         Entry("Staff", "access:team", "pk", Right.MANAGE),

@@ -66,7 +66,7 @@ def table_lines(
         raise Refused(f"{path} needs to be a table with the columns {' and '.join(required)}.")
     skipped, delimiter = found
     records = _records(text, skipped, delimiter, path)
-    header = [_column_name(cell) for cell in next(records)[1]]
+    header = [column_name(cell) for cell in next(records)[1]]
     names = [(renamed or {}).get(name, name) for name in header]
     if len(header) > MOST_COLUMNS:
         raise Refused(f"{path} has more than {MOST_COLUMNS} columns.")
@@ -117,7 +117,7 @@ def _find_header(text: str, required: Sequence[str]) -> tuple[int, str] | None:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    return [_column_name(cell.strip().strip('"')) for cell in line.split(delimiter)]
+    return [column_name(cell.strip().strip('"')) for cell in line.split(delimiter)]
 
 
 def _records(text: str, skip: int, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -134,11 +134,11 @@ def _records(text: str, skip: int, delimiter: str, path: Path) -> Iterator[tuple
         raise Refused(f"{path}, line {number}: check its quotation marks ({error}).") from error
 
 
-def _column_name(cell: str) -> str:
+def column_name(cell: str) -> str:
     name = unicodedata.normalize("NFKC", cell).replace("\ufeff", "").strip().lower()
     return re.sub(r"^phq[_-]9$", "phq9", re.sub(r"\s+", "_", name))
 
 
 def _repeats(header: list[str], cells: list[str]) -> bool:
     """Tables that were joined end to end have the header again."""
-    return all(_column_name(a) == b for a, b in zip_longest(cells, header, fillvalue=""))
+    return all(column_name(a) == b for a, b in zip_longest(cells, header, fillvalue=""))

@@ -98,7 +98,7 @@ class RunForm(forms.ModelForm):
 
     def __init__(self, study: Study, data: Any = None, **kwargs: Any) -> None:
         super().__init__(data, instance=Run(study=study), **kwargs)
-        self.initial |= {"repeats": None, "shuffles": None}
+        self.initial.update(repeats=None, shuffles=None)
         names = study.partitions.order_by("-pk").values_list("name", flat=True)
         self.splits = [*Partition.Scheme.choices, *((name, f"Partition: {name}") for name in names)]
         split: Any = self.fields["split"]

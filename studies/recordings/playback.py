@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from django.core.files.storage import default_storage
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from analysis.audio import Audio, decode
@@ -31,7 +30,7 @@ class Sound:
     def rate(self) -> int:
         from analysis.audio.streams import excerpt  # loads FFmpeg
 
-        with default_storage.open(self.recording.audio.name) as file:
+        with self.recording.audio.open("rb") as file:
             (_, rate), *_ = excerpt(file, 0, 0.01)
         return rate
 
@@ -43,7 +42,7 @@ class Sound:
         skipped = round(self.recording.start_s * self.rate)
         start_s, end_s = (skipped + first) / self.rate, (skipped + last) / self.rate
         try:
-            with default_storage.open(self.recording.audio.name) as file:
+            with self.recording.audio.open("rb") as file:
                 return decode(file, start_s=start_s, end_s=end_s)
         except SilentAudio:  # which a pause may well be
             return Audio(np.zeros(last - first, np.float32), self.rate)

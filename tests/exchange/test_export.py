@@ -39,9 +39,10 @@ TAKES = st.fixed_dictionaries({
     "end_s": st.sampled_from([None, 1.5]),
     "covariates": st.dictionaries(st.sampled_from(["town", "mood"]), NAMES),
 })  # fmt: skip
+SCORES = {"score": st.floats(-1e6, 1e6), "hamd": st.just(18.0)}
 VISITS = st.fixed_dictionaries({
     "label": st.sampled_from([None, 0, 1]),
-    "scores": st.fixed_dictionaries({}, optional={"score": st.floats(-1e6, 1e6), "hamd": st.just(18.0)}),
+    "scores": st.fixed_dictionaries({}, optional=SCORES),
 })  # fmt: skip
 PEOPLE = st.fixed_dictionaries({
     "sex": st.sampled_from(["", "F", "M"]),
@@ -133,6 +134,8 @@ def test_an_export_honours_choices_and_is_safe_to_open(study, tmp_path):
     assert pd.read_csv(tmp_path / "tables/visits.csv")["phq9"].tolist() == [9, 9, 9]
     assert "'=cmd()" in pd.read_csv(tmp_path / "tables/answers.csv")["answer"].tolist()
     assert (pd.read_csv(tmp_path / "tables/quality.csv")["level_dbfs"] < 0).all()
+    for row in pd.read_csv(tmp_path / "tables/features_landmarks.csv").itertuples():
+        assert row.landmark_count == Recording.objects.get(pk=row.recording).landmark_row.count
     assert parselmouth.read(str(next(tmp_path.glob("textgrids/*")))).xmax == 2
     listed = dict(
         line.split("  ")[::-1] for line in files.pop("checksums.sha256").decode().splitlines()

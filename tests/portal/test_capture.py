@@ -138,7 +138,7 @@ def test_real_speech_becomes_landmarks(worker, begin, speech):
 
 
 def test_going_offline_during_an_upload_leaves_one_intact_take(begin):
-    page = begin(tone())
+    page = begin(tone(), seconds=4)
     is_waiting = cut_after_first_chunk(page)
     page.context.set_offline(True)
     page.unroute_all()
@@ -148,19 +148,19 @@ def test_going_offline_during_an_upload_leaves_one_intact_take(begin):
     sent = []
     page.on("request", lambda request: sent.append(request.url))
     page.context.set_offline(False)
-    assert the_take(page).duration_s == 2
+    assert the_take(page).duration_s == 4
     assert not [url for url in sent if url.endswith("offset=0")]
     assert not is_waiting()
 
 
 def test_reloading_during_an_upload_leaves_one_intact_take(begin):
-    page = begin(tone())
+    page = begin(tone(), seconds=4)
     cut_after_first_chunk(page)
     page.reload()
     expect(page.get_by_text("safe on this device")).to_be_visible()
     assert CODE not in page.content()
     page.unroute_all()
-    assert the_take(page).duration_s == 2
+    assert the_take(page).duration_s == 4
 
 
 def test_a_lost_acknowledgement_does_not_double_a_take(begin):
@@ -177,7 +177,7 @@ def test_a_lost_acknowledgement_does_not_double_a_take(begin):
 
 
 def test_a_take_left_from_a_closed_visit_is_sent_at_the_next(begin):
-    page = begin(tone())
+    page = begin(tone(), seconds=4)
     cut_after_first_chunk(page)
     link = page.url
     page.goto("about:blank")
@@ -187,7 +187,7 @@ def test_a_take_left_from_a_closed_visit_is_sent_at_the_next(begin):
     first.participant.visits.create(name="2", order=1, protocol=first.protocol, opens_at=now)
     with page.expect_response(lambda reply: reply.request.method == "POST"):
         page.goto(link)
-    assert first.recordings.get().duration_s == 2
+    assert first.recordings.get().duration_s == 4
 
 
 def test_a_take_survives_a_reload_and_only_the_one_chosen_is_sent(begin):

@@ -59,7 +59,8 @@ COVARIATE = Column(str, "A covariate, as imported or answered")
 
 def tables(scope: Scope) -> Iterator[Table]:
     yield from (_participants(scope), _visits(scope), _recordings(scope), _answers(scope))
-    yield from _features(scope)
+    stored = FeatureRow.objects.filter(recording__in=scope.recordings).values_list("set", flat=True)
+    yield from (_features(scope, name) for name in sorted(set(stored.distinct()) & set(EXTRACTORS)))
     if scope.predictions:
         yield from (_predictions(scope), _model_scores(scope))
 
@@ -137,26 +138,17 @@ def _answers(scope: Scope) -> Table:
     return Table("answers", named(*paths, "item", "answer", "prorated"), rows)
 
 
-def _features(scope: Scope) -> Iterator[Table]:
+def _features(scope: Scope, name: str) -> Table:
     paths = {"recording": "recording"} | {
-        name: f"recording__{path}" for name, path in OF_VISIT.items()
+        key: f"recording__{path}" for key, path in OF_VISIT.items()
     }
     paths["task"] = "recording__task"
-    stored = FeatureRow.objects.filter(recording__in=scope.recordings).values_list("set", flat=True)
-    for name in sorted(set(stored.distinct()) & set(EXTRACTORS)):
-        current = (
-            current_features(name).filter(recording__in=scope.recordings).order_by("recording")
-        )
-        keys = keys_in(current[:1], "values")
-        measure = Column(
-            float, f"Of the set {name}, version {EXTRACTORS[name].version}; empty if undefined"
-        )
-        rows = ([*own, *map(values.get, keys)] for *own, values in _rows(current, paths, "values"))
-        yield Table(
-            name if name == "quality" else f"features_{name}",
-            named(*paths) | dict.fromkeys(keys, measure),
-            rows,
-        )
+    current = current_features(name).filter(recording__in=scope.recordings).order_by("recording")
+    keys = keys_in(current[:1], "values")
+    meaning = f"Of the set {name}, version {EXTRACTORS[name].version}; empty if undefined"
+    rows = ([*own, *map(values.get, keys)] for *own, values in _rows(current, paths, "values"))
+    columns = named(*paths) | dict.fromkeys(keys, Column(float, meaning))
+    return Table(name if name == "quality" else f"features_{name}", columns, rows)
 
 
 def _predictions(scope: Scope) -> Table:
