@@ -14,6 +14,7 @@ urlpatterns = [
     path("staff/redcap/<slug:slug>/", admin.site.admin_view(redcap_page.scores), name="redcap"),
     path("staff/", include("studies.access.urls")),
     path("staff/", include("studies.dashboards.urls")),
+    path("staff/", include("studies.exchange.api.tokens")),
     path("staff/", admin.site.urls),
     path("", include("studies.portal.urls")),
 ]

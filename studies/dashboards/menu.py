@@ -47,7 +47,9 @@ MENU = {
     ],
     "Manage": [
         Entry("Scores from REDCap", "redcap", "slug", Right.MANAGE),
+        Entry("Import", "admin:exchange_import_changelist", right=Right.MANAGE),
         Entry("Export", "admin:exchange_export_changelist", right=Right.EXPORT),
+        Entry("API tokens", "api_tokens"),
         Entry("Settings", "admin:access_study_change", "pk", Right.MANAGE),
         Entry("Staff", "access:team", "pk", Right.MANAGE),
         Entry("Audit trail", "admin:access_auditentry_changelist", right=Right.MANAGE),

@@ -16,6 +16,8 @@ from django.utils.regex_helper import normalize
 
 from studies.access import audit
 from studies.access.models import AuditEntry
+from studies.exchange.api.middleware import URLS as API_URLS
+from studies.exchange.models import Token
 from studies.experiments.models import Partition, Run, Significance
 from studies.experiments.models.trained import TrainedModel, VisitScore
 from studies.participants.answers import save_answers
@@ -35,9 +37,10 @@ FILLERS = {
     "app_label": ["access", "participants", "recordings", "experiments"],
     **dict.fromkeys(["token", "uidb64", "url"], ("unknown",)),
     "slot": [0],
+    "feature_set": ["quality"],
 }
 QUERY = "?study=theirs&start_s=0&end_s=1"
-OPEN_TO_ALL = re.compile(r"/staff/(login|welcome/.*)/|/health/?")
+OPEN_TO_ALL = re.compile(r"/staff/(login|welcome/.*)/|/health/?|/api/v1/(docs.*|openapi.json)")
 
 
 def count_from_key(model):
@@ -73,6 +76,7 @@ def theirs(mailbox):
     Partition.objects.create(
         study=study, name=MARK, folds=folds, balance={"columns": [], "rows": []}
     )
+    study.imports.create(summary=MARK)
     Run.objects.create(study=study, system=MARK)
     Significance.objects.create(study=study, feature_set=MARK)
     file = ContentFile(MARK.encode(), "model")
@@ -94,7 +98,7 @@ def addresses():
     """An address with a parameter that FILLERS lacks fails here, so none is passed over."""
     fillers = FILLERS | {"content_type_id": [ContentType.objects.get_for_model(Run).pk]}
     found = set()
-    for regex in patterns():
+    for regex in [*patterns(), *patterns(get_resolver(API_URLS))]:
         for template, names in normalize(regex):
             for values in product(*(fillers[name] for name in names)):
                 found.add("/" + template % dict(zip(names, values, strict=True)))
@@ -116,17 +120,28 @@ def trail(study):
     return AuditEntry.objects.filter(study=study).count()
 
 
-def walk(user, *, posting=False):
+def post(client, url):
+    """The API gets bodies that it can read, so that only the rights stand in the way."""
+    if not url.startswith("/api/"):
+        return client.post(url, {"name": "x"})
+    if "/recordings" in url:
+        return client.post(url, {"participant": MARK, "file": ContentFile(b"x", "take.wav")})
+    return client.post(url, {}, content_type="application/json")
+
+
+def walk(user, *, posting=False, token=True):
     """Each address with its status and text. Whatever a request changes is undone."""
     client = Client()
     if user:
         client.force_login(user)
+    if user and token:
+        client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {Token.issue(user, 'walk', 1)[1]}"
     paths = addresses()
     urls = [*paths, *(path + QUERY for path in paths)]
     for url in urls if posting else [*urls, *autocompletes()]:
         with transaction.atomic():
             before = trail(KEY)
-            reply = client.post(url, {"name": "x"}) if posting else client.get(url)
+            reply = post(client, url) if posting else client.get(url)
             reply.body = reply.getvalue().decode(errors="replace")
             reply.audited = trail(KEY) > before
             transaction.set_rollback(True)
@@ -146,7 +161,7 @@ def test_outsiders_reach_nothing(theirs, settings, who, posting):
     elif who == "half signed in":
         settings.PATAKA_REQUIRES_TWO_FACTOR = True
         user = make_member(theirs)
-    for url, reply in walk(user, posting=posting):
+    for url, reply in walk(user, posting=posting, token=who == "owner of another"):
         path = url.partition("?")[0]
         assert not [each for each in secrets_of(theirs) if each in reply.body], url
         assert not reply.audited, url
@@ -156,9 +171,10 @@ def test_outsiders_reach_nothing(theirs, settings, who, posting):
             assert OPEN_TO_ALL.fullmatch(path) or (user and path == "/staff/two-factor/"), url
 
 
-MANAGING = ["/team/", "/auditentry/", "/edit/", "/publish/", "/load/"]
-COORDINATING = ["/case/", "/response/", "/invite", "/withdraw/", "/scores/"]
+MANAGING = ["/team/", "/auditentry/", "/edit/", "/publish/", "/load/", "/import/add/"]
+COORDINATING = ["/case/", "/response/", "/invite", "/withdraw/", "/scores/", "/voice-note/"]
 ANALYSING = ["/folds.csv", "/file/", "/landmarks.", "/visitscore/", "/run/add/"]
+EXPORTING = ["/theirs/participants", "/theirs/features/"]
 LISTENING = ["/audio.wav", "/figure.json"]
 
 
@@ -180,6 +196,12 @@ def test_each_role_reaches_its_own_pages_and_no_others(theirs, role, grants, bar
     }
     for part in MANAGING + COORDINATING + ANALYSING + LISTENING:
         assert any(part in url for url in opened) == (part not in barred), part
+    for part in EXPORTING:
+        exports = role == "owner" or "export" in grants
+        assert any(url.startswith("/api/") and part in url for url in opened) == exports, part
+    from_api = "".join(body for url, body in opened.items() if url.startswith("/api/"))
+    assert MARK in from_api
+    assert not [each for each in secrets_of(theirs) if each != MARK and each in from_api]
     everything = "".join(opened.values())
     assert MARK in everything
     for private in (EMAIL, PHONE, theirs.person.token):
