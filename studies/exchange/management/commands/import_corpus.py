@@ -10,12 +10,12 @@ from analysis.features import STANDARD_SETS
 from studies.access import audit
 from studies.access.models import Membership, Study, account_named
 from studies.exchange.importing import import_rows
-from studies.exchange.manifest import read_manifest
+from studies.exchange.layouts import read_corpus
 from studies.recordings.batch import extract
 
 
 class Command(BaseCommand):
-    help = "Import the recordings that a manifest lists, and analyse them."
+    help = "Import a manifest's recordings or a known corpus's folder, and analyse them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path, metavar="PATH")
@@ -28,9 +28,12 @@ class Command(BaseCommand):
             raise Refused(f"--study takes up to 50 letters, digits, - and _, not {study!r}.")
         target = Study.objects.filter(slug=study).first() or Study(slug=study, name=study)
         owner = account_named(options["owner"]) if options["owner"] else None
-        rows, unreadable = read_manifest(path)
-        outcome = import_rows(target, rows, dry_run=dry_run)
-        problems = unreadable + outcome.problems
+        found = read_corpus(path)
+        self.stdout.write(f"Layout: {found.layout}.")
+        for note in found.notes:
+            self.stdout.write(note)
+        outcome = import_rows(target, found.rows, dry_run=dry_run)
+        problems = found.problems + outcome.problems
         for problem in problems:
             self.stderr.write(problem)
         if not outcome.recordings + outcome.already_there:
