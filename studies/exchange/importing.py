@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,16 +23,25 @@ class Outcome:
     """What an import added or, in a dry run, would add."""
 
     participants: int = 0
+    visits: int = 0
     recordings: int = 0
     already_there: int = 0
     problems: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # the `where` of each row with a problem
 
 
-def import_rows(study: Study, rows: Sequence[Row], *, dry_run: bool = False) -> Outcome:
+def import_rows(
+    study: Study,
+    rows: Sequence[Row],
+    *,
+    dry_run: bool = False,
+    advance: Callable[[int], object] = lambda rows: None,
+) -> Outcome:
     """Add the rows' recordings as pending. An unsaved study is saved with its first one.
 
     A row whose file cannot be read is reported and left out. Rows that contradict each other
     refuse the whole import before anything is written. A dry run also decodes each file.
+    `advance` is told how many rows each person had, once they are done.
     """
     if conflicts := disagreements(rows, study if study.pk else None):
         raise Refused("\n".join([*conflicts, "Nothing was imported, because rows disagree."]))
@@ -43,9 +52,16 @@ def import_rows(study: Study, rows: Sequence[Row], *, dry_run: bool = False) -> 
             "visit__participant__code", "visit__name", "task", "sha256", "start_s", "end_s"
         )
     )
-    codes = set(Participant.objects.filter(study__slug=study.slug).values_list("code", flat=True))
+    people = Participant.objects.filter(study__slug=study.slug)
+    known_visits = set(people.values_list("code", "visits__name"))
+    codes = {code for code, _ in known_visits}
     for code, own_rows in _grouped(rows, "participant").items():
-        digests = _digests(own_rows, outcome.problems, also_decode=dry_run)
+        if code in codes and people.filter(code=code, status=Participant.Status.WITHDRAWN).exists():
+            digests = {}
+            outcome.problems += [f"{row.where}: {code} has withdrawn" for row in own_rows]
+        else:
+            digests = _digests(own_rows, outcome.problems, also_decode=dry_run)
+        outcome.left_out += [row.where for row in own_rows if row.where not in digests]
         readable = [(row, digests[row.where]) for row in own_rows if row.where in digests]
         new = []
         for row, sha256 in readable:
@@ -54,12 +70,14 @@ def import_rows(study: Study, rows: Sequence[Row], *, dry_run: bool = False) -> 
                 takes.add(take)
                 new.append((row, sha256))
         outcome.participants += bool(new) and code not in codes
+        outcome.visits += len({(code, row.visit) for row, _ in new} - known_visits)
         outcome.recordings += len(new)
         outcome.already_there += len(readable) - len(new)
         if readable and not dry_run:
             visits = _save_person(study, own_rows, {row.visit for row, _ in readable})
             for row, sha256 in new:
                 _save_take(visits[row.visit], row, sha256)
+        advance(len(own_rows))
     return outcome
 
 
@@ -96,7 +114,8 @@ def _save_person(study: Study, rows: Sequence[Row], wanted: set[str]) -> dict[st
     _fill(person, in_order, "sex", "age", "site", "split")
     person.save()
     visits = {visit.name: visit for visit in person.visits.order_by("order")}
-    visits |= {n: Visit(participant=person, name=n) for n in by_visit if n in wanted - set(visits)}
+    absent = wanted - set(visits)
+    visits |= {name: Visit(participant=person, name=name) for name in by_visit if name in absent}
     for order, name in enumerate(sorted(visits, key=place)):
         visit, own = visits[name], by_visit.get(name, [])
         visit.order = order

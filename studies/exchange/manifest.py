@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from analysis.errors import Refused
 from studies.exchange.rows import Row
-from studies.exchange.tables import Line, read_table
+from studies.exchange.tables import Line, table_lines
 from studies.participants.models import Visit
 from studies.protocols.questionnaires import SCALES
 
@@ -18,7 +18,8 @@ SCORES = {"score": (), "diagnosis": (0, 1)} | {
     name: (0, scale.highest) for name, scale in SCALES.items()
 }
 OPTIONAL = ("visit", "task", "label", "sex", "age", "device", "site", "split", "start_s", "end_s")
-KNOWN = {*REQUIRED, *SCORES, *OPTIONAL, "visit_order", "excluded", "file_name"}
+COLUMNS = (*REQUIRED, *OPTIONAL, *SCORES, "visit_order", "excluded", "file_name")
+KNOWN = set(COLUMNS)
 LABELS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
 SPLITS = {"train": "train", "test": "test"}
@@ -26,12 +27,14 @@ LONGEST_NAME, LONGEST_PATH = 200, 1000
 T = TypeVar("T")
 
 
-def read_manifest(path: Path) -> tuple[list[Row], list[str]]:
+def read_manifest(
+    path: Path, renamed: Mapping[str, str] | None = None
+) -> tuple[list[Row], list[str]]:
     """The rows that can be read, and a message for each of the others."""
     path = path / "manifest.csv" if path.is_dir() else path
     folder = path.parent.resolve()
     rows, problems = [], []
-    for line in read_table(path, required=REQUIRED):
+    for line in table_lines(path, required=REQUIRED, renamed=renamed):
         try:
             rows.append(_row(line, folder))
         except Refused as reason:

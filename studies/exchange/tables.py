@@ -59,15 +59,18 @@ def table_lines(
     path: Path, *, required: Sequence[str], renamed: Mapping[str, str] | None = None
 ) -> Iterator[Line]:
     """As `read_table`, one at a time. `renamed` gives columns other names, or none to drop them."""
-    for text in _texts(path):
-        if found := _find_header(text, required):
-            break
-    else:
+    renamed = renamed or {}
+    theirs = {ours: name for name, ours in renamed.items()}
+    sought = [theirs.get(name, name) for name in required]
+    tables = [(text, *at) for text in _texts(path) if (at := _find_header(text, sought))]
+    if not tables:
         raise Refused(f"{path} needs to be a table with the columns {' and '.join(required)}.")
-    skipped, delimiter = found
+    if len(tables) > 1:
+        raise Refused(f"{path} has {len(tables)} sheets with these columns. Keep one of them.")
+    text, skipped, delimiter = tables[0]
     records = _records(text, skipped, delimiter, path)
     header = [column_name(cell) for cell in next(records)[1]]
-    names = [(renamed or {}).get(name, name) for name in header]
+    names = [renamed.get(name, name) for name in header]
     if len(header) > MOST_COLUMNS:
         raise Refused(f"{path} has more than {MOST_COLUMNS} columns.")
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
@@ -78,17 +81,19 @@ def table_lines(
             yield Line(number, filled, any(cells[len(header) :]), delimiter)
 
 
-def column_names(path: Path) -> list[str]:
-    """The header of a table whose columns are unknown: the first of its fullest early lines."""
+def column_names(path: Path, usual: Sequence[str] = ()) -> list[str]:
+    """The line with the usual columns or, failing that, the first of the fullest early lines."""
+    fullest: list[str] = []
     for text in _texts(path):
-        lines = (
-            [name for name in _split(line, delimiter) if name]
-            for line in islice(io.StringIO(text, newline=""), HEADER_WITHIN_LINES)
-            for delimiter in DELIMITERS
-        )
-        if len(names := max(lines, key=len, default=[])) > 1:
-            return names[:MOST_COLUMNS]
-    raise Refused(f"{path} needs to be a table with at least two columns.")
+        for line in islice(io.StringIO(text, newline=""), HEADER_WITHIN_LINES):
+            names = max((_split(line, delimiter) for delimiter in DELIMITERS), key=len)
+            names = [name for name in dict.fromkeys(names) if name][:MOST_COLUMNS]
+            if usual and set(usual) <= set(names):
+                return names
+            fullest = max(fullest, names, key=len)
+    if len(fullest) < 2:
+        raise Refused(f"{path} needs to be a table with at least two columns.")
+    return fullest
 
 
 def _texts(path: Path) -> Iterator[str]:

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -18,29 +19,47 @@ MOST_CELLS = 20_000_000
 def sheets_as_text(path: Path, largest_bytes: int) -> Iterator[str]:
     """Line numbers are the sheet's row numbers, unless a cell holds a line break."""
     try:
-        _check_size(path, largest_bytes)
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(_checked_copy(path, largest_bytes))
         for name in book.sheet_names:
             text = io.StringIO()
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            csv.writer(text).writerows(map(_cell, row) for row in rows)
+            csv.writer(text).writerows(map(_cell, row) for row in _rows(book, name))
             yield text.getvalue()
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise Refused(f"{path} cannot be read as a workbook: {error}.") from error
 
 
-def _check_size(path: Path, largest_bytes: int) -> None:
-    """Calamine holds a sheet as a full rectangle, however few of its cells are filled."""
-    with zipfile.ZipFile(path) as archive:
+def _checked_copy(path: Path, largest_bytes: int) -> io.BytesIO:
+    """With errors such as #DIV/0! as text, since calamine would read them as empty cells."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as repacked:
         if sum(part.file_size for part in archive.infolist()) > largest_bytes:
             raise Refused(f"{path} unpacks to more than {largest_bytes // 2**20} MiB.")
-        for part in archive.infolist():
-            rows = columns = 0
-            for cell in re.finditer(rb'\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>', archive.read(part)):
-                rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
-            if rows * columns > MOST_CELLS:
+        for name in dict.fromkeys(archive.namelist()):
+            with archive.open(name) as file:
+                part = file.read(largest_bytes)
+            if _spanned_cells(part) > MOST_CELLS:
                 raise Refused(f"{path} has a sheet that spans more than {MOST_CELLS:,} cells.")
+            repacked.writestr(name, re.sub(rb'(<c [^<>]*?\bt=)"e"', rb'\1"str"', part))
+    copy.seek(0)
+    return copy
+
+
+def _spanned_cells(part: bytes) -> int:
+    """Calamine holds a sheet as a full rectangle, however few of its cells are filled."""
+    rows = columns = 0
+    for cell in re.finditer(rb'\br="([A-Z]{1,3})(\d{1,9})"[^<>/]{0,200}>', part):
+        rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
+    return rows * columns
+
+
+def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    """A cell that is merged downwards counts in each of its rows."""
+    sheet = book.get_sheet_by_name(name)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _column_number(letters: bytes) -> int:

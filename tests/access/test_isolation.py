@@ -17,13 +17,20 @@ from django.utils.regex_helper import normalize
 from studies.access import audit
 from studies.access.models import AuditEntry
 from studies.exchange.api.middleware import URLS as API_URLS
-from studies.exchange.models import Token
+from studies.exchange.models import Export, Token
 from studies.experiments.models import Partition, Run, Significance
 from studies.experiments.models.trained import TrainedModel, VisitScore
 from studies.participants.answers import save_answers
 from studies.protocols.models import SafetyTeam
 from studies.recordings.jobs import analyse
-from tests.factories import make_enrolled, make_member, make_open_study, make_recording, make_study
+from tests.factories import (
+    make_enrolled,
+    make_member,
+    make_open_study,
+    make_recording,
+    make_study,
+    speech_wav,
+)
 
 MARK = "zebra"  # in every name that the study holds, and in no address
 KEY = 7001  # the primary key of each of its rows, so that one number fills any address
@@ -79,6 +86,7 @@ def theirs(mailbox):
     study.imports.create(summary=MARK)
     Run.objects.create(study=study, system=MARK)
     Significance.objects.create(study=study, feature_set=MARK)
+    Export.objects.create(study=study, created_by=owner, summary=MARK)
     file = ContentFile(MARK.encode(), "model")
     model = TrainedModel.objects.create(study=study, system=MARK, active=True, file=file)
     VisitScore.objects.create(visit=visit, model=model, basis=0, reason=MARK)
@@ -125,7 +133,9 @@ def post(client, url):
     if not url.startswith("/api/"):
         return client.post(url, {"name": "x"})
     if "/recordings" in url:
-        return client.post(url, {"participant": MARK, "file": ContentFile(b"x", "take.wav")})
+        return client.post(
+            url, {"participant": MARK, "file": ContentFile(speech_wav(), "take.wav")}
+        )
     return client.post(url, {}, content_type="application/json")
 
 
@@ -166,7 +176,8 @@ def test_outsiders_reach_nothing(theirs, settings, who, posting):
         assert not [each for each in secrets_of(theirs) if each in reply.body], url
         assert not reply.audited, url
         if str(KEY) in path or "theirs" in path:
-            assert reply.status_code in (302, 403, 404, 405), url
+            refusals = (401, 404, 405) if path.startswith("/api/") else (302, 403, 404, 405)
+            assert reply.status_code in refusals, url
         if who != "owner of another" and reply.status_code == 200:
             assert OPEN_TO_ALL.fullmatch(path) or (user and path == "/staff/two-factor/"), url
 

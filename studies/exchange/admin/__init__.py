@@ -1,3 +1,3 @@
-from studies.exchange.admin import exports
+from studies.exchange.admin import exports, imports, voice_notes
 
-__all__ = ["exports"]
+__all__ = ["exports", "imports", "voice_notes"]

@@ -1,3 +1,3 @@
-from studies.exchange.jobs import exports
+from studies.exchange.jobs import exports, imports
 
-__all__ = ["exports"]
+__all__ = ["exports", "imports"]
