@@ -24,7 +24,7 @@ class RedcapForm(forms.Form):
     columns = forms.CharField(
         label="Its fields",
         max_length=5000,
-        help_text="A pattern such as phq9_#, the items' fields with commas between, or the total's field.",
+        help_text="A pattern such as phq9_#, a list with commas, or the total's field.",
     )
     first_code = forms.TypedChoiceField(
         label="“Not at all” is coded",
@@ -36,7 +36,7 @@ class RedcapForm(forms.Form):
     events = forms.CharField(
         widget=forms.Textarea({"rows": 3}),
         required=False,
-        help_text="Where an event's name is not the visit's, a line such as: baseline_arm_1 = week 0",
+        help_text="For an event not named as its visit, a line such as: baseline_arm_1 = week 0",
     )
 
     def join(self, study: Study) -> redcap.Joined:

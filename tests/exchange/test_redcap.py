@@ -41,7 +41,8 @@ def load(study, tmp_path):
 
 
 def test_scores_join_their_visits_and_raise_no_alert(load, mailbox):
-    rows = "007,enrol,,,,,,,,,\n007,base,0,1,2,3,0,1,2,3,3\n007,week 2,2,2,2,2,2,2,2,2,\n9,base,0,0,0,0,0,0,0,0,0\n"
+    rows = "007,enrol,,,,,,,,,\n007,base,0,1,2,3,0,1,2,3,3\n"
+    rows += "007,week 2,2,2,2,2,2,2,2,2,\n9,base,0,0,0,0,0,0,0,0,0\n"
     totals, said = load(rows, "--event", "base", "week 0")
     assert totals == [15, 18, None]
     assert said == "line 5: the study has no enrolled participant “9”\n"
