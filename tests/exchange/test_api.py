@@ -150,12 +150,12 @@ def test_a_slow_search_must_be_accepted(api, monkeypatch):
 def test_an_upload_is_kept_once_and_analysed(api, study, drain):
     first, again = (upload(api, speech_wav(99), task="story") for _ in range(2))
     assert (first.status_code, again.status_code, first.json()) == (201, 200, again.json())
-    junk = upload(api, b"not audio")
     drain()
-    states = [api.get(f"{ROOT}recordings/{each.json()['id']}").json() for each in (first, junk)]
-    assert [state["status"] for state in states] == ["ready", "unusable"]
+    assert api.get(f"{ROOT}recordings/{first.json()['id']}").json()["status"] == "ready"
     assert AuditEntry.objects.filter(action="added", key=first.json()["id"]).count() == 1
-    assert upload(api, b"").status_code == 422
+    for junk in (b"", b"not audio", speech_wav()[:5000]):
+        assert "cannot be used" in upload(api, junk).json()["detail"]
+    assert Recording.objects.count() == 13
     study.participants.update(status="withdrawn")
     assert "Nobody enrolled" in upload(api, speech_wav(98)).json()["detail"]
 

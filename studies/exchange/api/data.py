@@ -7,10 +7,12 @@ from django.db.models import F, Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 from ninja import File, Form, Query, Router, Status, UploadedFile
 
-from analysis.errors import Refused
+from analysis.audio import decode
+from analysis.errors import Refused, UnusableAudio
 from analysis.features import EXTRACTORS
 from studies.access.models import Study, studies_of
 from studies.access.rights import Right
+from studies.exchange.admin.voice_notes import CHECKED_AT_HZ
 from studies.exchange.api import shapes
 from studies.exchange.api.gate import gives, note, note_export, page, study_for
 from studies.exchange.api.shapes import Cursor, Page, RecordingOut
@@ -55,9 +57,11 @@ def upload_recording(
     """For coordinators. The same file, visit and task again give the same recording, with 200."""
     study = study_for(request, slug, Right.COORDINATE)
     visits = Scope(study).visits.filter(participant__code=place.participant, name=place.visit)
-    if not file.size:
-        raise Refused("The file is empty.")
-    stream: Any = file
+    stream: Any = file.file
+    try:
+        decode(stream, max_rate=CHECKED_AT_HZ)
+    except UnusableAudio as reason:
+        raise Refused(f"{file.name} cannot be used: {reason}.") from reason
     details: Any = {"sha256": digest(stream), "task": place.task, "device": place.device}
     with transaction.atomic():  # the lock keeps a withdrawal from passing the upload
         if (visit := visits.select_for_update().first()) is None:
