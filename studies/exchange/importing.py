@@ -118,7 +118,7 @@ def _save_person(study: Study, rows: Sequence[Row], wanted: set[str]) -> dict[st
     visits |= {name: Visit(participant=person, name=name) for name in by_visit if name in absent}
     for order, name in enumerate(sorted(visits, key=place)):
         visit, own = visits[name], by_visit.get(name, [])
-        visit.order = order
+        visit.order = order if absent or orders else visit.order
         _fill(visit, own, "label", "device")
         visit.scores |= {scale: score for row in own for scale, score in row.scores.items()}
         visit.save()

@@ -68,8 +68,8 @@ def _row(line: Line, folder: Path) -> Row:
         name=line.cells.get("file_name", name)[:LONGEST_PATH],
         visit_order=None if order is None else int(order),
         excluded=_name(line.text("excluded")),
-        participant=_name(line.cells["participant"]),
-        visit=_name(line.cells.get("visit", Visit.FIRST)),
+        participant=_id(line.cells["participant"]),
+        visit=_id(line.cells.get("visit", Visit.FIRST)),
         task=_name(line.text("task")),
         label=_choice(line, "label", LABELS),
         scores={column: score for column, score in scores.items() if score is not None},
@@ -99,6 +99,11 @@ def _name(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
+def _id(text: str) -> str:
+    """pandas writes 7 as 7.0 in a column that has gaps."""
+    return re.sub(r"^(\d+)[.,]0$", r"\1", _name(text))
+
+
 def _choice(line: Line, column: str, choices: Mapping[str, T]) -> T | None:
     if not (cell := line.text(column)):
         return None
@@ -110,4 +115,4 @@ def _choice(line: Line, column: str, choices: Mapping[str, T]) -> T | None:
 def _covariate(cell: str) -> str:
     """Covariates stay text, but a decimal comma that cannot mark thousands becomes a point."""
     is_decimal = re.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))", cell)
-    return cell.replace(",", ".") if is_decimal else cell
+    return cell.replace(",", ".") if is_decimal else unicodedata.normalize("NFC", cell)

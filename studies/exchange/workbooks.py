@@ -54,7 +54,7 @@ def _spanned_cells(part: bytes) -> int:
 
 def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
     """A cell that is merged downwards counts in each of its rows."""
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in rows[top + 1 : bottom + 1]:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import pytest
+import soundfile
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
@@ -49,7 +50,7 @@ def upload(client, study, drain, tmp_path, monkeypatch):
 
     def upload(files):
         sent = [SimpleUploadedFile(name, data) for name, data in files.items()]
-        client.post(reverse("admin:exchange_import_add") + "?study=mood", {"files": sent})
+        client.post(reverse("admin:exchange_import_add") + "?study=mood", {"corpus": sent})
         drain()
         assert not list(tmp_path.glob("pataka-import-*"))
         return Import.objects.latest("pk")
@@ -192,6 +193,16 @@ def test_a_voice_note_joins_an_old_or_a_new_visit(client, study, drain):
     found = Recording.objects.order_by("pk").values_list("visit__name", "visit__order", "status")
     assert list(found) == [("1", 0, "ready"), ("week 2", 1, "ready")]
     assert Recording.objects.earliest("pk").audio.read() == speech_wav()
+
+
+def test_an_opus_note_too_large_for_memory_is_analysed(client, study, drain, settings):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 100
+    samples, rate = soundfile.read(io.BytesIO(speech_wav()))
+    soundfile.write(note := io.BytesIO(), samples, rate, format="OGG", subtype="OPUS")
+    client.force_login(make_member(study))
+    attach(client, make_visit(study).participant, note.getvalue())
+    drain()
+    assert Recording.objects.get().duration_s == pytest.approx(len(samples) / rate, abs=0.05)
 
 
 def test_a_voice_note_leaves_the_portal_as_it_was(client, study):

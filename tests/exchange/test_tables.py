@@ -47,3 +47,9 @@ def test_a_workbook_past_the_limits_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "LARGEST_TABLE_BYTES", 50_000)
     with pytest.raises(Refused, match="unpacks to more"):
         read(tmp_path, [HEADER] + [["a" * 30_000 + str(number)] for number in range(3)])
+
+
+def test_ids_that_pandas_wrote_as_floats_are_the_same_ids(tmp_path):
+    (tmp_path / "t.csv").write_text("path,participant,visit\na,7.0,1.0\nb,7.01,1.10\n")
+    rows, _ = read_manifest(tmp_path / "t.csv")
+    assert [(row.participant, row.visit) for row in rows] == [("7", "1"), ("7.01", "1.10")]

@@ -40,7 +40,8 @@ class UploadForm(forms.Form):
         "data-most": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "data-bytes": settings.MAX_UPLOAD_BYTES,
     }
-    files = FilesField(
+    corpus = FilesField(
+        label="Files",
         widget=FilesInput(limits),
         allow_empty_file=True,  # so that the preview names its row
         help_text=f"Up to {limits['data-most']} files and {settings.MAX_UPLOAD_BYTES // 2**20} MiB."
@@ -94,7 +95,7 @@ class ImportAdmin(WorkAdmin):
         form = UploadForm(request.POST or None, request.FILES or None)
         if not form.is_valid():
             return self.page(request, "exchange/new_import.html", "Import", study=study, form=form)
-        files = form.cleaned_data["files"]
+        files = form.cleaned_data["corpus"]
         stored = [sealed_storage.save("imports/upload", file) for file in files]
         with transaction.atomic():
             work = Import.objects.create(study=study, created_by_id=request.user.pk)
@@ -127,7 +128,7 @@ class ImportAdmin(WorkAdmin):
             return redirect(row)
         return _run_again(row, confirmed=True, created_by=request.user)
 
-    def cancel(self, request: HttpRequest, row: Import) -> HttpResponse:
+    def cancel(self, request: HttpRequest, row: Any) -> HttpResponse:
         _previewed(row).update(status=Import.Status.CANCELLED, result=None, summary="")
         row.end(Import.Status.CANCELLED)
         row.drop_uploads()

@@ -50,7 +50,8 @@ def carry_out(import_id: int) -> None:
             result = _import(work, found) if work.confirmed else _preview(work, found, header)
     except Refused as reason:
         message = str(reason).replace(f"{folder}/", "").replace(str(folder), "The upload")
-        return fail(import_id, message)
+        fail(import_id, message)
+        return
     if work.confirmed:
         _finish(work, result)
     else:
