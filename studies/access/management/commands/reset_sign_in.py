@@ -10,7 +10,7 @@ from studies.access.models import account_named
 
 
 class Command(BaseCommand):
-    help = "Forget someone's authenticator app and recovery codes, and lift their lockout."
+    help = "Forget someone's authenticator app, recovery codes and API tokens, and lift their lockout."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")
@@ -20,5 +20,6 @@ class Command(BaseCommand):
         for device in list(devices_for_user(user, confirmed=None)):
             device.delete()
         reset(username=username)
+        user.api_tokens.all().delete()
         audit.record(None, "reset two-factor sign-in", about=user, detail=username)
         self.stdout.write(f"{username} can sign in with their password and set up a new app.")
