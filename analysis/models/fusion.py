@@ -12,20 +12,30 @@ from analysis.models.decision import decide, memberships
 Floats = NDArray[np.float64]
 Rule = Literal["equal", "tuned", "vote"]
 TENTHS = 10
+BENEFIT_OF_DOUBT = 0.25  # inner folds are small, so even a part at chance keeps some weight
 
 
 class Combiner(BaseEstimator):
     """Takes parts x visits x columns. A part with no score for a visit has no say in it."""
 
-    def __init__(self, rule: Rule = "equal", classes: int = 2) -> None:
+    def __init__(self, rule: Rule | Literal["merit"] = "equal", classes: int = 2) -> None:
         self.rule = rule
         self.classes = classes
 
     def fit(self, parts: Floats, rate: Callable[[Floats], float]) -> Self:
-        """Tuning moves a tenth of the weight between two parts for as long as that helps."""
+        """Tuning moves a tenth of the weight between two parts for as long as that helps.
+
+        By merit, each part's weight follows its own rating, which cannot overfit as tuning can.
+        """
         unit = np.eye(len(parts)) / TENTHS
         moves = [to - source for to in unit for source in unit if (to != source).any()]
         self.weights_, self.tried_ = np.full(len(parts), 1 / len(parts)), 0
+        if self.rule == "merit":
+            rated = np.array([rate(part) for part in parts])
+            # Both are about the correlation with the truth: from an AUC, or from a relative RMSE.
+            skill = 2 * rated - 1 if self.classes else np.sqrt((1 - rated**2).clip(0))
+            self.weights_ = skill.clip(0) + BENEFIT_OF_DOUBT
+            self.weights_ /= self.weights_.sum()
         while self.rule == "tuned":
             nearby = [w for move in (0, *moves) if (w := self.weights_ + move).min() > -1e-9]
             ratings = [rate(_weighted(parts, weights)) for weights in nearby]

@@ -11,7 +11,7 @@ from analysis.registry import Registry
 if TYPE_CHECKING:
     from analysis.evaluation.system import System
 
-DEFAULT_SYSTEM = "landmark-fusion"
+DEFAULT_SYSTEM = "ensemble"
 Builder = Callable[..., "System"]
 
 

@@ -1,6 +1,7 @@
 """A system made of other systems."""
 
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from analysis.models.fusion import Combiner, Rule
 class Fusion(System):
     """Fits each part on the same folds and combines their standardised scores."""
 
-    def __init__(self, parts: dict[str, System], rule: Rule = "equal") -> None:
+    def __init__(self, parts: dict[str, System], rule: Rule | Literal["merit"] = "equal") -> None:
         self.parts = parts
         self.rule = rule
 
@@ -23,15 +24,18 @@ class Fusion(System):
     def needs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(need for part in self.parts.values() for need in part.needs))
 
+    def usable(self, data: Dataset) -> dict[str, System]:
+        return self.parts
+
     def check(self, data: Dataset) -> None:
-        for part in self.parts.values():
+        for part in self.usable(data).values():
             part.check(data)
 
     def seconds_per_fold(self, data: Dataset) -> float:
         return sum(part.seconds_per_fold(data) for part in self.parts.values())
 
     def learn(self, data: Dataset) -> Floats:
-        self.parts_ = {name: clone(part).fit(data) for name, part in self.parts.items()}
+        self.parts_ = {name: clone(part).fit(data) for name, part in self.usable(data).items()}
         inner = np.stack([part.inner_ for part in self.parts_.values()])
         self.combiner_ = Combiner(self.rule, len(data.classes)).fit(inner, partial(rating, data))
         self.tried_ = self.combiner_.tried_

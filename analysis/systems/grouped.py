@@ -25,7 +25,9 @@ class PerGroup(System):
     A group with too few participants for the inner folds gets no model of its own.
     """
 
-    def __init__(self, system: System, by: str = "task", rule: Rule = "equal") -> None:
+    def __init__(
+        self, system: System, by: str = "task", rule: Rule | Literal["merit"] = "equal"
+    ) -> None:
         self.system = system
         self.by = by
         self.rule = rule
@@ -43,15 +45,16 @@ class PerGroup(System):
 
     def learn(self, data: Dataset) -> Floats:
         self.overall_ = clone(self.system).fit(data)
-        self.absorb(f"every {self.by}", self.overall_, weight=0)
         groups = {name: self._of(data, name) for name in sorted(set(data.table[self.by]))}
         groups = {
             n: own for n, own in groups.items() if len(own) < len(data) and splits.trainable(own)
         }
         self.models_ = {name: clone(self.system).fit(own) for name, own in groups.items()}
         if not groups:
-            self.drivers_ = self.overall_.drivers_
-            return self.overall_.inner_
+            whole = self.overall_
+            self.drivers_, self.choices_, self.tried_ = whole.drivers_, whole.choices_, whole.tried_
+            return whole.inner_
+        self.absorb(f"every {self.by}", self.overall_, weight=0)
         inner = np.stack([data.placed(own, self.models_[n].inner_) for n, own in groups.items()])
         self.combiner_ = Combiner(self.rule, len(data.classes)).fit(inner, partial(rating, data))
         self.tried_ += self.combiner_.tried_
@@ -62,6 +65,11 @@ class PerGroup(System):
         return self._combined(inner, self.overall_.inner_)
 
     def part_scores(self, data: Dataset) -> dict[str, Floats]:
+        if not self.models_ and (own_parts := self.overall_.part_scores(data)):
+            return own_parts
+        return self._scores(data)
+
+    def _scores(self, data: Dataset) -> dict[str, Floats]:
         parts = {f"every {self.by}": self.overall_.decision_function(data)}
         for name, model in self.models_.items():
             own = self._of(data, name)
@@ -70,7 +78,7 @@ class PerGroup(System):
         return parts
 
     def raw_scores(self, data: Dataset) -> Floats:
-        overall, *each = self.part_scores(data).values()
+        overall, *each = self._scores(data).values()
         return self._combined(np.stack(each), overall) if each else overall
 
     def _of(self, data: Dataset, name: str) -> Dataset:

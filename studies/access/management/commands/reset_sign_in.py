@@ -10,7 +10,9 @@ from studies.access.models import account_named
 
 
 class Command(BaseCommand):
-    help = "Forget someone's authenticator app, recovery codes and API tokens, and lift their lockout."
+    help = (
+        "Forget someone's authenticator app, recovery codes and API tokens, and lift their lockout."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")

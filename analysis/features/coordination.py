@@ -1,0 +1,52 @@
+"""The `coordination` set: how independently the parts of the vocal tract move.
+
+After Williamson et al. (2013): tracks are correlated with delayed copies of themselves and of each
+other. Slowed, simplified articulation puts more of the variance into the first few eigenvalues.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.audio import Audio
+from analysis.features import Extractor, register
+from analysis.features.framewise import frame_extractor, while_speaking
+
+CEPSTRA, DELAYS = 6, 8
+SPACINGS = (1, 3, 7)  # in frames
+RANKS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 40, 48)
+FEWEST_FRAMES, MOST_FRAMES = 120, 6000
+
+
+@register("coordination", version=1)
+@dataclass(frozen=True)
+class Coordination(Extractor):
+    """Log eigenvalues, by rank, for the first six cepstra at three time scales."""
+
+    def __call__(self, audio: Audio) -> dict[str, float]:
+        tracks = _tracks(audio)
+        return {
+            f"coordination_{10 * spacing}ms_{rank}": float(value)
+            for spacing in SPACINGS
+            for rank, value in zip(RANKS, _spectrum(tracks, spacing), strict=True)
+        }
+
+    def gaps(self, audio: Audio) -> str:
+        return "" if len(_tracks(audio)) >= FEWEST_FRAMES else "it has too little speech"
+
+
+def _tracks(audio: Audio) -> np.ndarray:
+    return while_speaking(audio, frame_extractor("mfcc").frames(audio))[
+        :MOST_FRAMES, 1 : 1 + CEPSTRA
+    ]
+
+
+def _spectrum(tracks: np.ndarray, spacing: int) -> np.ndarray:
+    if len(tracks) < FEWEST_FRAMES:
+        return np.full(len(RANKS), np.nan)
+    count = len(tracks) - (DELAYS - 1) * spacing
+    delayed = np.hstack([tracks[n * spacing :][:count] for n in range(DELAYS)]).astype(np.float64)
+    delayed -= delayed.mean(axis=0)
+    delayed /= delayed.std(axis=0) + 1e-9
+    eigenvalues = np.linalg.eigvalsh(delayed.T @ delayed / count)[::-1]
+    return np.log(eigenvalues[np.array(RANKS) - 1].clip(1e-6))
