@@ -2,6 +2,7 @@ import json
 
 import pytest
 from django.apps import apps
+from django.core.files.base import ContentFile
 from django.urls import reverse
 from django.utils import timezone
 
@@ -40,7 +41,9 @@ def test_erasure_reaches_all_that_was_made_from_someone(db, drain, monkeypatch, 
     before = running.predictions(Run.objects.get())
     own = [*person.visits.get().recordings.values_list("audio", flat=True)]
     own += sealed_storage.walk(f"frames/{person.pk}")
-    assert len(own) >= 2
+    waiting = study.imports.create(status="done", result={"problems": [person.code]})
+    own.append(waiting.uploads.create(name="m.csv", file=ContentFile(b"x", "m.csv")).file.name)
+    assert len(own) >= 3
 
     erasure.request(person)
     erase_those_who_asked()

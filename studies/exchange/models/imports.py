@@ -14,6 +14,11 @@ class Import(Background):
     def __str__(self) -> str:
         return f"Import {self.pk}"
 
+    def discard(self) -> None:
+        self.end(self.Status.CANCELLED)
+        self.drop_uploads()
+        self.delete()
+
     def drop_uploads(self) -> None:
         for upload in self.uploads.all():
             upload.file.delete(save=False)
