@@ -26,8 +26,12 @@ check: $(INSTALLED)
 	$(SCRATCH) $(BIN)/pataka check --fail-level WARNING
 	$(SCRATCH) $(BIN)/pataka makemigrations --check --dry-run
 
+# Everything, or with ARGS="NAME..." those comparisons alone. A miss fails it, but only at the end.
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks $(ARGS)
+	@unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE; missed=0; \
+	for part in "" $(if $(ARGS),,.waits .pages .load .study); do \
+		$(BIN)/python -m benchmarks$$part $(ARGS) || missed=1; \
+	done; exit $$missed
 
 # Keeps the versions already locked; `make lock ARGS=--upgrade` moves them on.
 lock: | $(BIN)/uv

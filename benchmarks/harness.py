@@ -73,6 +73,12 @@ def scratch() -> Path:
     return Path(folder)
 
 
+def installation(folder: Path) -> dict[str, str]:
+    """The environment of an embedded installation of its own."""
+    own = {"PATAKA_DATA": str(folder / "data"), "PATAKA_KEY": "only for this benchmark's own data"}
+    return {**os.environ, **own, "DATABASE_URL": "", "REDIS_URL": "", "PATAKA_URL": ""}
+
+
 def command(*args: object, program: object = sys.executable) -> None:
     subprocess.run([*map(str, (program, *args))], check=True, capture_output=True)
 

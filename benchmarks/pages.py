@@ -1,4 +1,4 @@
-"""Time the staff pages of a study with 10,000 participants and 60,000 recordings, on SQLite."""
+"""Time staff pages and API lists with 10,000 participants and 60,000 recordings, on SQLite."""
 
 import os
 import sys
@@ -10,12 +10,14 @@ from benchmarks.harness import scratch
 PEOPLE = 10_000
 TARGET_MS = 500
 REPEATS = 3
+LISTS = ("participants", "recordings", "features/quality", "runs")
 ROW = "{:>8}{:>8}{:>9}  {:<8}{}\n"
 
 
 def main() -> int:
-    for name in ("DATABASE_URL", "REDIS_URL", "PATAKA_URL", "PATAKA_KEY"):
+    for name in ("DATABASE_URL", "REDIS_URL", "PATAKA_URL"):
         os.environ.pop(name, None)
+    os.environ.update(PATAKA_KEY="only for this benchmark's own data")
     os.environ.update(DJANGO_SETTINGS_MODULE="pataka.settings", PATAKA_DATA=str(scratch()))
     import django
 
@@ -26,6 +28,7 @@ def main() -> int:
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
+    from studies.exchange.models.tokens import Token
     from tests.dashboards.crowd import add_crowd, staff_pages
     from tests.factories import make_open_study
 
@@ -33,7 +36,8 @@ def main() -> int:
     study = make_open_study()
     add_crowd(study, PEOPLE)
     owner = User.objects.create_superuser("owner")
-    client = Client(SERVER_NAME="localhost")
+    _, secret = Token.issue(owner, "benchmark", days=1)
+    client = Client(SERVER_NAME="localhost", headers={"Authorization": f"Bearer {secret}"})
     client.force_login(owner)
 
     def spent_ms(url: str) -> tuple[float, float]:
@@ -44,7 +48,10 @@ def main() -> int:
 
     missed = 0
     sys.stdout.write(ROW.format("ms", "CPU ms", "queries", "", "page"))
-    for url in staff_pages(study):
+    for url in [
+        *staff_pages(study),
+        *(f"/api/v1/studies/{study.slug}/{n}?limit=1000" for n in LISTS),
+    ]:
         with CaptureQueriesContext(connection) as queries:
             spent_ms(url)
         count = len(queries)

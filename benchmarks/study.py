@@ -18,7 +18,7 @@ import psutil
 import soundfile
 import soxr
 
-from benchmarks.harness import MANAGE, scratch, speech
+from benchmarks.harness import MANAGE, installation, scratch, speech
 from pataka.installation import cores
 
 PEOPLE, RECORDINGS, HOURS, RATE = 887, 5900, 16, 16_000
@@ -45,8 +45,7 @@ def make_corpus(folder: Path, share: float) -> list[Path]:
 
 
 def timed(name: str, folder: Path, *args: object) -> float:
-    own = {"PATAKA_DATA": str(folder / "data"), "PATAKA_KEY": "only for this benchmark's own data"}
-    environment = os.environ | own | {"DATABASE_URL": "", "REDIS_URL": ""}
+    environment = installation(folder)
     start, spent, peak = time.perf_counter(), sum(os.times()[2:4]), 0
     command = [sys.executable, *map(str, (MANAGE, *args, "--study", "large"))]
     with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
@@ -78,6 +77,7 @@ def measure(share: float) -> None:
     experiment = ("experiment", "--system", "landmark-fusion", "--out", folder / "report")
     ours_s = timed("import and extract", folder, "import_corpus", folder / "manifest.csv")
     ours_s += timed("landmark-fusion", folder, *experiment)
+    timed("ensemble, one repeat", folder, "experiment", "--repeats", 1, "--out", folder / "report")
     timed("export", folder, "export_study", "--out", folder / "export")
     sample, start = files[:: max(round(20 * share), 1)], time.perf_counter()
     with ProcessPoolExecutor(cores()) as pool:

@@ -105,6 +105,8 @@ def pytest_collection_modifyitems(items):
         uses = set(getattr(item, "fixturenames", ()))
         if "open_page" in uses:
             item.add_marker("browser")
+        if "worker" in uses:
+            item.add_marker("worker")
         on_database = {"db", "transactional_db", "live_server", "installation"} & uses
         if on_database or item.get_closest_marker("django_db"):
             item.add_marker("stack")
