@@ -9,6 +9,15 @@ RATE, HOP = 16_000, 160
 RANGE_DB, ABOVE_NOISE_DB = 35, 6
 
 
+def runs(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """A row of `(start, stop)` for each stretch of frames in which `mask` holds.
+
+    >>> runs(np.array([1, 0, 1, 1], bool)).tolist()
+    [[0, 1], [2, 4]]
+    """
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
 @shared
 def levels_db(audio: Audio) -> NDArray[np.float64]:
     """Frame n starts at n x 10 ms, and its level is that of the 30 ms around it."""

@@ -36,13 +36,23 @@ def headline(result: Result) -> str:
 
 
 def findings(result: Result) -> list[dict[str, str]]:
-    found = (*_worth(result), *_limits(result))
+    return with_caveats(result, *_worth(result), *_limits(result))
+
+
+def with_caveats(result: Result, *own: tuple[str, str]) -> list[dict[str, str]]:
+    """An analysis's own codes and messages, between those that any analysis may need."""
+    found = []
+    if result["synthetic"]:
+        found.append(("synthetic", "These voices are synthetic: this says nothing about people."))
+    found += own
+    if excluded := len(result["exclusions"]):
+        found.append(
+            ("exclusions", f"Recordings left out: {excluded}. The report gives the reasons.")
+        )
     return [{"code": code, "message": message} for code, message in found]
 
 
 def _worth(result: Result) -> Iterator[tuple[str, str]]:
-    if result["synthetic"]:
-        yield "synthetic", "These voices are synthetic: this says nothing about people."
     beats = {row["against"]: row["gain"]["low"] > 0 for row in result["comparisons"]}
     if result["classes"] and (result["metrics"]["auc"]["low"] or 0) <= 0.5:
         yield "chance", "This is no better than chance: the AUC's interval does not lie above 0.5."
@@ -85,5 +95,3 @@ def _limits(result: Result) -> Iterator[tuple[str, str]]:
             "looks",
             f"This is run {result['looks']} on this partition. The best of many runs flatters.",
         )
-    if excluded := len(result["exclusions"]):
-        yield "exclusions", f"Recordings left out: {excluded}. The report gives the reasons."

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.audio import Samples
+from analysis.audio import Samples, activity
 from analysis.landmarks.frontend import FRAME_MS, Mask
 from analysis.landmarks.marks import CODES, Landmarks
 
@@ -19,7 +19,7 @@ Frames = NDArray[np.intp]
 
 def runs(mask: Mask) -> Frames:
     """Rows of `(start, stop)` for where `mask` holds, without the short gaps and short runs."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    edges = activity.runs(mask).ravel()
     kept = np.ones(len(edges), bool)
     kept[1:-1] = (edges[2::2] - edges[1:-1:2] >= SHORTEST_FRAMES).repeat(2)
     spans = edges[kept].reshape(-1, 2)

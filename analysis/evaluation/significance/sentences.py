@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from analysis.evaluation.findings import FEWEST_IN_CLASS, Result, interval_text
+from analysis.evaluation.findings import FEWEST_IN_CLASS, Result, interval_text, with_caveats
 
 EVERYONE = "all"
 FALSE_DISCOVERY_RATE = 0.05
@@ -25,8 +25,7 @@ def headline(result: Result) -> str:
 
 
 def findings(result: Result) -> list[dict[str, str]]:
-    found = (*_extras(result), *_limits(result))
-    return [{"code": code, "message": message} for code, message in found]
+    return with_caveats(result, *_extras(result), *_limits(result))
 
 
 def _outcome(result: Result, family: Row) -> str:
@@ -48,8 +47,6 @@ def _outcome(result: Result, family: Row) -> str:
 
 def _extras(result: Result) -> Iterator[tuple[str, str]]:
     main, *others = result["families"]
-    if result["synthetic"]:
-        yield "synthetic", "These voices are synthetic: this says nothing about people."
     for note in main["notes"]:
         yield "design", note
     for family in others:
@@ -87,5 +84,3 @@ def _limits(result: Result) -> Iterator[tuple[str, str]]:
         yield "small_sample", message
     if untestable := result["counts"]["features"] - main["tested"]:
         yield "untestable", f"Features too constant or too often missing to test: {untestable}."
-    if excluded := len(result["exclusions"]):
-        yield "exclusions", f"Recordings left out: {excluded}. The report gives the reasons."

@@ -25,7 +25,6 @@ EITHER = VOICED_SIBILANTS | VOICED_STOPS | {"V", "DH", "HH"}  # voiced in name, 
 OBSTRUENTS = VOICELESS | EITHER
 FRICATIVES = OBSTRUENTS - STOPS - {"SIL"} | {"CH", "JH"}
 
-STEP_S = POOL * FRAME_MS / 1000
 SPREAD_S = 0.015  # an aligner's typical error
 UNSURE_S = 0.035
 BURST_DB = 9
