@@ -5,20 +5,21 @@ from typing import Any
 from django import forms
 from django.apps import apps
 from django.conf import settings
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
 from analysis.errors import Refused
 from studies.access import audit
 from studies.access.models import Membership, Study
+from studies.access.responses import staff_page
 from studies.access.rights import Right, may, require, studies_with
 
 GRANTS = ["contacts", "audio", "export"]
@@ -73,7 +74,7 @@ def team(request: HttpRequest, pk: int) -> HttpResponse:
         (each, RightsForm(instance=each, auto_id=False))
         for each in study.memberships.select_related("user").order_by("user__username")
     ]
-    return render(request, "access/team.html", admin.site.each_context(request) | context)
+    return staff_page(request, "access/team.html", context)
 
 
 @transaction.atomic

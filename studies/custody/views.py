@@ -1,8 +1,9 @@
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 
 from studies.access import audit
+from studies.access.responses import staff_page
 from studies.access.rights import Right, require
 from studies.custody import erasure
 from studies.participants.models import Participant
@@ -17,4 +18,4 @@ def erase(request: HttpRequest, pk: int) -> HttpResponse:
         messages.success(request, f"{person} will be erased within a minute.")
         return redirect("admin:index")
     context = {"title": f"Erase {person}?", "person": person, "study": person.study}
-    return render(request, "custody/erase.html", admin.site.each_context(request) | context)
+    return staff_page(request, "custody/erase.html", context)

@@ -10,8 +10,7 @@ from django.db.models import Count, Min, Q, QuerySet
 from studies.access.models import Study
 from studies.dashboards.bars import Bar
 from studies.jobs.queue import enqueue_many
-from studies.participants.models import Participant
-from studies.protocols.models import Protocol
+from studies.participants.enrolment import analysed
 from studies.protocols.questionnaires import SCALES
 from studies.recordings.display import FAULTS
 from studies.recordings.jobs import analyse
@@ -29,10 +28,7 @@ def takes_of(study: Study) -> QuerySet[Recording]:
 
 
 def _counted(study: Study) -> QuerySet[Recording]:
-    return takes_of(study).filter(
-        visit__participant__stage=Protocol.Stage.PUBLISHED,
-        visit__participant__status=Participant.Status.ENROLLED,
-    )
+    return Recording.objects.filter(visit__participant__in=analysed(study))
 
 
 def exclusions(study: Study, scale: str | None) -> list[Bar]:

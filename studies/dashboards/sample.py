@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from studies.access.models import Study
 from studies.dashboards.bars import Bar
+from studies.participants.enrolment import analysed
 from studies.participants.models import Participant, Visit
-from studies.protocols.models import Protocol
 from studies.protocols.questionnaires import SCALES
 
 UNKNOWN = "Not known"
@@ -25,9 +25,7 @@ class Person(NamedTuple):
 
 def people_of(study: Study) -> list[Person]:
     visits = Visit.objects.filter(
-        participant__study=study,
-        participant__stage=Protocol.Stage.PUBLISHED,
-        participant__status=Participant.Status.ENROLLED,
+        participant__in=analysed(study),
         order=0,
     )
     columns = ("participant__sex", "participant__age", "device", "scores", "label")

@@ -1,19 +1,19 @@
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import pluralize
-from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis.errors import Refused
 from studies.access import audit
-from studies.access.models import Study, studies_of
-from studies.access.rights import Right, may, require
+from studies.access.models import Study
+from studies.access.responses import staff_page
+from studies.access.rights import Right, may, require, study_for
 from studies.dashboards import audio, chasing, progress, reviewing, sample
 from studies.participants.models import Alert
 from studies.protocols.questionnaires import SCALES
@@ -22,20 +22,13 @@ from studies.recordings import display
 PAGE_ROWS = 20
 
 
-def _study(request: HttpRequest, slug: str, *rights: Right) -> Study:
-    study = get_object_or_404(studies_of(request.user), slug=slug)
-    for right in rights:
-        require(request.user, study, right)
-    return study
-
-
 def _page(request: HttpRequest, study: Study, name: str, **context: Any) -> HttpResponse:
-    common = admin.site.each_context(request) | {"study": study, "title": name.capitalize()}
-    return TemplateResponse(request, f"dashboards/{name}.html", common | context)
+    common = {"study": study, "title": name.capitalize()}
+    return staff_page(request, f"dashboards/{name}.html", common | context)
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
-    study = _study(request, slug)
+    study = study_for(request, slug)
     people = sample.people_of(study)
     scales = sample.scales_of(people)
     leading = next(iter(scales), None)
@@ -67,7 +60,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def retry(request: HttpRequest, slug: str) -> HttpResponse:
-    study = _study(request, slug)
+    study = study_for(request, slug)
     if not may(request.user, study, Right.ANALYSE):
         require(request.user, study, Right.COORDINATE)
     count = audio.retry(study)
@@ -76,7 +69,7 @@ def retry(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def worklist(request: HttpRequest, slug: str) -> HttpResponse:
-    study = _study(request, slug, Right.COORDINATE)
+    study = study_for(request, slug, Right.COORDINATE)
     unsent = Exists(Alert.objects.filter(case=OuterRef("pk"), sent_at=None))
     cases = study.cases.filter(closed_at=None).annotate(unsent=unsent).order_by("deadline", "pk")
     lists: dict[str, Any] = {
@@ -96,7 +89,7 @@ def worklist(request: HttpRequest, slug: str) -> HttpResponse:
 
 def review(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
     """One take: the one that is named, or else the one at `?place=` in the queue."""
-    study = _study(request, slug, Right.COORDINATE, Right.AUDIO)
+    study = study_for(request, slug, Right.COORDINATE, Right.AUDIO)
     queue = Paginator(reviewing.unreviewed(study).values_list("pk", flat=True), 1)
     place = queue.get_page(request.GET.get("place"))
     context = {"place": place, "last": request.session.get(f"reviewed:{slug}")}

@@ -4,16 +4,17 @@ import tempfile
 from pathlib import Path
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.core import signing
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect
 
 from analysis.errors import Refused
 from studies.access import audit
 from studies.access.models import Study
-from studies.access.rights import Right, require
+from studies.access.responses import staff_page
+from studies.access.rights import Right, study_for
 from studies.exchange import redcap
 from studies.protocols.questionnaires import SCALES
 
@@ -63,8 +64,7 @@ class RedcapForm(forms.Form):
 
 
 def scores(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
-    require(request.user, study, Right.MANAGE)
+    study = study_for(request, slug, Right.MANAGE)
     signer = signing.Signer(salt=f"redcap {study.pk}")
     if "previewed" in request.POST:
         try:
@@ -84,4 +84,4 @@ def scores(request: HttpRequest, slug: str) -> HttpResponse:
         except Refused as reason:
             form.add_error(None, str(reason))
     context = {"title": "Scores from REDCap", "study": study, "form": form, **preview}
-    return render(request, "exchange/redcap.html", admin.site.each_context(request) | context)
+    return staff_page(request, "exchange/redcap.html", context)

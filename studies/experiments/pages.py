@@ -6,12 +6,12 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from studies.access.models import Study
-from studies.access.rights import Right, require, studies_with
+from studies.access.responses import staff_page
+from studies.access.rights import Right, require, studies_with, study_for
 from studies.access.scoping import StudyAdmin
 from studies.experiments.models.work import Background
 from studies.jobs.queue import progress
@@ -37,9 +37,7 @@ class AnalysisAdmin(StudyAdmin):
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if slug := request.GET.get("study"):
-            study = get_object_or_404(Study, slug=slug)
-            require(request.user, study, self.acting)
-            return self.new(request, study)
+            return self.new(request, study_for(request, slug, self.acting))
         if not (own := studies_with(request.user, self.acting)):
             raise PermissionDenied
         from_list = request.GET.get("_changelist_filters", "").split("&")
@@ -82,8 +80,7 @@ class AnalysisAdmin(StudyAdmin):
         return path(f"<int:pk>/{route}", guarded, name=name)
 
     def page(self, request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
-        common = self.admin_site.each_context(request) | {"opts": self.opts, "title": title}
-        return TemplateResponse(request, template, common | context)
+        return staff_page(request, template, {"opts": self.opts, "title": title} | context)
 
 
 class WorkAdmin(AnalysisAdmin):

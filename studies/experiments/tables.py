@@ -14,8 +14,7 @@ from analysis.evaluation.dataset import COVARIATE, SCORE, Dataset
 from analysis.features import FRAMES
 from analysis.features.inputs import MARKS, column, parse, sets_for
 from studies.access.models import Study
-from studies.participants.models import Participant
-from studies.protocols.models import Protocol
+from studies.participants.enrolment import analysed
 from studies.recordings.extraction import due, lacking, load_features, load_landmarks
 from studies.recordings.frames import StoredFrames
 from studies.recordings.models import Recording
@@ -50,10 +49,7 @@ ORDER = ["participant", "order", "visit", "task", "recording", "start_s", "sha25
 
 def analysable(study: Study) -> QuerySet[Recording]:
     """The study's recordings, without those of pilots, previews and people who withdrew."""
-    people = study.participants.filter(
-        stage=Protocol.Stage.PUBLISHED, status=Participant.Status.ENROLLED
-    )
-    return Recording.objects.filter(visit__participant__in=people)
+    return Recording.objects.filter(visit__participant__in=analysed(study))
 
 
 def recordings_table(study: Study) -> pd.DataFrame:

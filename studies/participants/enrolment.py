@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from studies.access.models import Study
@@ -23,12 +24,17 @@ def new_code() -> str:
     return f"P-{secrets.token_hex(5).upper()}"
 
 
+def analysed(study: Study) -> QuerySet[Participant]:
+    """Those whom analyses and exports hold: no pilot, no preview and nobody who withdrew."""
+    return study.participants.filter(stage=Protocol.Stage.PUBLISHED, status=Status.ENROLLED)
+
+
 def has_room(study: Study, stage: str) -> bool:
     if stage == Protocol.Stage.PREVIEW:
         return True
     if not study.recruiting or study.quota is None or stage == Protocol.Stage.PILOT:
         return study.recruiting
-    return study.participants.filter(stage=stage, status=Status.ENROLLED).count() < study.quota
+    return analysed(study).count() < study.quota
 
 
 def begin(protocol: Protocol, *, token: str, **fields: Any) -> Participant:

@@ -9,15 +9,14 @@ from django.contrib import admin, messages
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from analysis.errors import Refused
 from studies.access import audit
 from studies.access.models import Study, studies_of
 from studies.access.qr import qr_svg
+from studies.access.responses import download, staff_page
 from studies.access.rights import Right, may, require
 from studies.protocols import files, languages
 from studies.protocols.drafts import draft_of, fingerprint, save_draft
@@ -181,7 +180,7 @@ def _door(route: str, view: Callable[..., Any], *, owners_only: bool = False) ->
 
 def _page(request: HttpRequest, study: Study, template: str, **context: Any) -> HttpResponse:
     context |= {"study": study, "may_edit": may(request.user, study, Right.MANAGE)}
-    return TemplateResponse(request, template, admin.site.each_context(request) | context)
+    return staff_page(request, template, context)
 
 
 def _done(request: HttpRequest, study: Study, what: str, *, to: str = "overview") -> HttpResponse:
@@ -193,5 +192,4 @@ def _done(request: HttpRequest, study: Study, what: str, *, to: str = "overview"
 
 
 def _download(content: str, name: str, kind: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(content, content_type=f"{kind}; charset=utf-8", headers=headers)
+    return download(content, name, f"{kind}; charset=utf-8")

@@ -7,14 +7,13 @@ from django.contrib import admin
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404
-from django.template.response import TemplateResponse
 from django.urls import path
 from django.utils.html import format_html
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from analysis.landmarks import Landmarks
 from studies.access import audit
+from studies.access.responses import download, staff_page
 from studies.access.rights import Right, may, require
 from studies.participants.admin.pages import PagedAdmin
 from studies.recordings import display
@@ -52,7 +51,7 @@ class RecordingAdmin(PagedAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
         recording = self.row(request, object_id)
-        context = self.admin_site.each_context(request) | {
+        context = {
             "opts": self.opts,
             "title": recording.name,
             "study": self.study_of(recording),
@@ -66,7 +65,7 @@ class RecordingAdmin(PagedAdmin):
             "may_download": may(request.user, self.study_of(recording), Right.ANALYSE),
             "widest_s": display.WIDEST_VIEW_S,
         }
-        return TemplateResponse(request, "recordings/recording.html", context)
+        return staff_page(request, "recordings/recording.html", context)
 
     def sound(self, request: HttpRequest, pk: int) -> Sound:
         """The one way to a voice. The figure takes it too, as a close view holds the samples."""
@@ -98,11 +97,7 @@ class RecordingAdmin(PagedAdmin):
             raise Http404
         self.audit(request, "downloaded", recording, detail=f"landmarks.{suffix}")
         name = f"{slugify(PurePath(recording.name).stem, allow_unicode=True)}-{pk}.{suffix}"
-        return HttpResponse(
-            EXPORTS[suffix](marks),
-            content_type="text/plain; charset=utf-8",
-            headers={"Content-Disposition": content_disposition_header(True, name)},
-        )
+        return download(EXPORTS[suffix](marks), name, "text/plain; charset=utf-8")
 
     @admin.display(description="status", ordering="status")
     def state(self, recording: Recording) -> str:

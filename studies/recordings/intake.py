@@ -7,12 +7,14 @@ from typing import IO, Any
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from analysis.audio import decode
 from analysis.audio.containers import HEAD_BYTES, media_type
-from analysis.errors import UnusableAudio
+from analysis.errors import Refused, UnusableAudio
 from studies.participants.models import Visit
 from studies.recordings.models import Recording
 
 LARGEST_FILE_BYTES = 4 * 2**30  # two hours of 24-bit stereo at 96 kHz
+CHECKED_AT_HZ = 16_000
 
 
 def digest(file: IO[bytes]) -> str:
@@ -24,6 +26,17 @@ def digest(file: IO[bytes]) -> str:
     while block := file.read(2**20):
         sha256.update(block)
     return sha256.hexdigest()
+
+
+def check_upload(file: IO[bytes], name: str) -> str:
+    """Refuse a file that could not be kept or analysed, and otherwise give its `digest`."""
+    try:
+        sha256 = digest(file)
+        file.seek(0)
+        decode(file, max_rate=CHECKED_AT_HZ)
+    except UnusableAudio as reason:
+        raise Refused(f"{name} cannot be used: {reason}.") from reason
+    return sha256
 
 
 def add_recording(

@@ -14,9 +14,11 @@ from django.utils import timezone
 from pataka.storage import sealed_storage
 from studies.access.models import AuditEntry
 from studies.exchange import importing, unpacking
+from studies.exchange.admin.voice_notes import VoiceNoteForm
 from studies.exchange.jobs.imports import carry_out, discard_abandoned
 from studies.exchange.models import Import
 from studies.jobs.models import Job
+from studies.recordings import intake
 from studies.recordings.models import Recording
 from tests.factories import (
     make_enrolled,
@@ -221,3 +223,21 @@ def test_a_voice_note_is_refused_with_the_cause(client, study):
     study.participants.update(status="withdrawn")
     assert "has withdrawn" in attach(client, person, speech_wav(), "new")
     assert (Recording.objects.count(), person.visits.count()) == (0, 1)
+
+
+def test_a_withdrawal_just_after_the_checks_keeps_a_voice_note_out(client, study, monkeypatch):
+    def check_then_withdraw(form):
+        check(form)
+        study.participants.update(status="withdrawn")
+
+    check, person = VoiceNoteForm.full_clean, make_visit(study).participant
+    monkeypatch.setattr(VoiceNoteForm, "full_clean", check_then_withdraw)
+    client.force_login(make_member(study, "coordinator"))
+    assert "has withdrawn" in attach(client, person, speech_wav())
+    assert not Recording.objects.exists()
+
+
+def test_a_voice_note_too_large_to_keep_is_refused(client, study, monkeypatch):
+    monkeypatch.setattr(intake, "LARGEST_FILE_BYTES", 100)
+    client.force_login(make_member(study, "coordinator"))
+    assert "is larger than" in attach(client, make_visit(study).participant, speech_wav())

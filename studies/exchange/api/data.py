@@ -7,20 +7,18 @@ from django.db.models import F, Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 from ninja import File, Form, Query, Router, Status, UploadedFile
 
-from analysis.audio import decode
-from analysis.errors import Refused, UnusableAudio
+from analysis.errors import Refused
 from analysis.features import EXTRACTORS
 from studies.access.models import Study, studies_of
-from studies.access.rights import Right
-from studies.exchange.admin.voice_notes import CHECKED_AT_HZ
+from studies.access.rights import Right, study_for
 from studies.exchange.api import shapes
-from studies.exchange.api.gate import gives, note, note_export, page, study_for
+from studies.exchange.api.gate import gives, note, note_export, page
 from studies.exchange.api.shapes import Cursor, Page, RecordingOut
 from studies.exchange.export.scope import Scope
 from studies.jobs.queue import enqueue
 from studies.participants.models import Visit
 from studies.recordings.extraction import current_features
-from studies.recordings.intake import add_recording, digest
+from studies.recordings.intake import add_recording, check_upload
 from studies.recordings.jobs import analyse
 from studies.recordings.models import Recording
 
@@ -58,11 +56,8 @@ def upload_recording(
     study = study_for(request, slug, Right.COORDINATE)
     visits = Scope(study).visits.filter(participant__code=place.participant, name=place.visit)
     stream: Any = file.file
-    try:
-        decode(stream, max_rate=CHECKED_AT_HZ)
-    except UnusableAudio as reason:
-        raise Refused(f"{file.name} cannot be used: {reason}.") from reason
-    details: Any = {"sha256": digest(stream), "task": place.task, "device": place.device}
+    sha256 = check_upload(stream, file.name or "")
+    details: Any = {"sha256": sha256, "task": place.task, "device": place.device}
     with transaction.atomic():  # the lock keeps a withdrawal from passing the upload
         if (visit := visits.select_for_update().first()) is None:
             raise Refused(f"Nobody enrolled as “{place.participant}” has a visit “{place.visit}”.")

@@ -1,16 +1,14 @@
-"""What every operation goes through: the token, the rights, the audit trail and paging."""
+"""What every operation goes through: the token, the audit trail and paging."""
 
 from typing import Any
 
 from django.db.models import Model, QuerySet
-from django.shortcuts import get_object_or_404
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from studies.access import audit
 from studies.access.limits import Limit
-from studies.access.models import Study, studies_of
-from studies.access.rights import Right, require
+from studies.access.models import Study
 from studies.exchange.api.shapes import Cursor, Problem
 from studies.exchange.models import Token
 
@@ -29,13 +27,6 @@ class Bearer(HttpBearer):
 
 def gives(shape: Any, *statuses: int) -> dict[Any, Any]:
     return dict.fromkeys(statuses or [200], shape) | PROBLEMS
-
-
-def study_for(request: Any, slug: str, *rights: Right) -> Study:
-    study = get_object_or_404(studies_of(request.user), slug=slug)
-    for right in rights:
-        require(request.user, study, right)
-    return study
 
 
 def note(request: Any, action: str, study: Study, about: Model, what: str, **more: Any) -> None:

@@ -6,10 +6,10 @@ from django import forms
 from django.contrib import admin, messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.urls import path
 
 from studies.access import audit
+from studies.access.responses import staff_page
 from studies.exchange.models import Token
 
 LONGEST_DAYS = 365
@@ -37,9 +37,7 @@ def tokens(request: Any) -> HttpResponse:
         audit.record(request.user, "made a token", about=token)
         form = TokenForm()
     context = {"title": "API tokens", "tokens": own, "form": form, "secret": secret}
-    return TemplateResponse(
-        request, "exchange/tokens.html", admin.site.each_context(request) | context
-    )
+    return staff_page(request, "exchange/tokens.html", context)
 
 
 urlpatterns = [path("tokens/", admin.site.admin_view(tokens), name="api_tokens")]

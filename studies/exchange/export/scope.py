@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from studies.access.models import Study
+from studies.participants.enrolment import analysed
 from studies.participants.models import Consent, Participant, Visit
-from studies.protocols.models import Protocol
 from studies.recordings.models import Recording
 
 BATCH = 200
@@ -35,13 +35,8 @@ class Scope:
 
     @cached_property
     def people(self) -> QuerySet[Participant]:
-        enrolled = {"stage": Protocol.Stage.PUBLISHED, "status": Participant.Status.ENROLLED}
         declined = [pk for pk in self.choices if self.for_reuse and not self.agreed(pk, "reuse")]
-        return (
-            self.study.participants.filter(**enrolled)
-            .exclude(pk__in=declined)
-            .defer("email", "phone")
-        )
+        return analysed(self.study).exclude(pk__in=declined).defer("email", "phone")
 
     @property
     def visits(self) -> QuerySet[Visit]:

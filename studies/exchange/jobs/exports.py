@@ -18,9 +18,7 @@ def fail(export_id: int, error: str) -> None:
 def build(export_id: int) -> None:
     from studies.exchange.export import scope, sinks, writing
 
-    if (
-        export := Export.objects.filter(pk=export_id, status=Export.Status.RUNNING).first()
-    ) is None:
+    if (export := Export.running(export_id).first()) is None:
         return
     wanted = scope.Scope(export.study, export.audio, export.predictions, export.for_reuse)
     name = sealed_storage.get_available_name("exports/study.zip")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from analysis.errors import Refused
@@ -40,7 +40,7 @@ def fail(import_id: int, error: str) -> None:
 @job(queue="heavy", on_failure=fail)
 def carry_out(import_id: int) -> None:
     """The dry run or, once confirmed, the import. A second attempt adds what the first did not."""
-    if (work := _running(import_id).first()) is None:
+    if (work := Import.running(import_id).first()) is None:
         return
     remove_leftovers()
     folder = None
@@ -56,10 +56,6 @@ def carry_out(import_id: int) -> None:
         _finish(work, result)
     else:
         work.end(Import.Status.DONE, result=result, summary="Waiting for you to confirm")
-
-
-def _running(import_id: int) -> QuerySet[Import]:
-    return Import.objects.filter(pk=import_id, status=Import.Status.RUNNING)
 
 
 def _read(work: Import, folder: Path) -> tuple[Found, list[str]]:
@@ -104,10 +100,10 @@ def _with_loose_files(rows: list[Row], folder: Path, names: set[str]) -> list[Ro
 
 def _run(work: Import, rows: list[Row]) -> dict[str, Any]:
     def advance(count: int) -> None:
-        if not _running(work.pk).update(rows_done=F("rows_done") + count):
+        if not Import.running(work.pk).update(rows_done=F("rows_done") + count):
             raise Refused("The import was cancelled.")
 
-    _running(work.pk).update(rows_done=0, rows_total=len(rows))
+    Import.running(work.pk).update(rows_done=0, rows_total=len(rows))
     return asdict(import_rows(work.study, rows, dry_run=not work.confirmed, advance=advance))
 
 

@@ -7,12 +7,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
 from analysis.errors import Refused
 from analysis.evaluation.report import page
 from analysis.spreadsheet import write_csv
 from studies.access.models import Study
+from studies.access.responses import download
 from studies.experiments.cohorts import CohortForm
 from studies.experiments.forms import PartitionForm
 from studies.experiments.models import Partition
@@ -72,10 +72,7 @@ class PartitionAdmin(AnalysisAdmin):
         )
 
     def folds(self, request: HttpRequest, row: Partition) -> HttpResponse:
-        disposition = content_disposition_header(True, f"{row}.csv")
-        response: Any = HttpResponse(
-            content_type="text/csv", headers={"Content-Disposition": disposition}
-        )
+        response: Any = download("", f"{row}.csv", "text/csv")
         sides = (
             (person, fold["repeat"], fold["number"], side)
             for fold in row.folds["folds"]

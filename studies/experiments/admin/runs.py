@@ -6,15 +6,14 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import path
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import cache_control
 
 from analysis.errors import Refused
 from analysis.evaluation.report import page
-from studies.access.models import Study, studies_of
-from studies.access.rights import Right, require
+from studies.access.models import Study
+from studies.access.responses import download
+from studies.access.rights import Right, require, study_for
 from studies.experiments.cohorts import CohortForm
 from studies.experiments.forms import WEIGHTS, RunForm, SystemForm
 from studies.experiments.models import Partition, Run
@@ -99,15 +98,12 @@ class RunAdmin(WorkAdmin):
 
         if name not in folder.FILES or run.status != Run.Status.DONE:
             raise Http404
-        return HttpResponse(
-            folder.content(name, run.result, predictions(run)),
-            content_type=folder.FILES[name],
-            headers={"Content-Disposition": content_disposition_header(True, name)},
-        )
+        content = folder.content(name, run.result, predictions(run))
+        return download(content, name, folder.FILES[name])
 
     def leaderboard(self, request: HttpRequest, slug: str) -> HttpResponse:
         """Runs are ranked only among those with the same label and folds."""
-        study = get_object_or_404(studies_of(request.user), slug=slug)
+        study = study_for(request, slug)
         done = self.get_queryset(request).filter(study=study, status=Run.Status.DONE)
         runs = list(done.order_by("-pk")[:MOST_RANKED])
         if request.method == "POST":

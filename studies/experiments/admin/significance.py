@@ -6,12 +6,12 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Min, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils.http import content_disposition_header
 
 from analysis.errors import Refused
 from analysis.evaluation.report import page
 from analysis.evaluation.significance.sets import DURATIONS, set_names
 from studies.access.models import Study
+from studies.access.responses import download
 from studies.experiments.cohorts import MOST_CHOICES, CohortForm
 from studies.experiments.jobs.significance import start
 from studies.experiments.models import Significance
@@ -95,5 +95,4 @@ class SignificanceAdmin(WorkAdmin):
 
         if name not in FILES or work.status != Significance.Status.DONE:
             raise Http404
-        headers = {"Content-Disposition": content_disposition_header(True, name)}
-        return HttpResponse(content(name, work.result), FILES[name], headers=headers)
+        return download(content(name, work.result), name, FILES[name])

@@ -38,7 +38,7 @@ def report(work_id: int) -> None:
     from analysis.evaluation.significance.features import significance
     from studies.experiments.tables import measured_table, with_inputs
 
-    work = Significance.objects.filter(pk=work_id, status=Significance.Status.RUNNING).first()
+    work = Significance.running(work_id).first()
     if work is None:
         return
     needs = [need_of(work.feature_set)]

@@ -12,9 +12,8 @@ def training_failed(model_id: int, active_id: int | None, message: str) -> None:
 def train(model_id: int, active_id: int | None) -> None:
     from studies.experiments import retraining
 
-    models = TrainedModel.objects
-    if model := models.filter(pk=model_id, status=TrainedModel.Status.RUNNING).first():
-        retraining.train(model, models.get(pk=active_id) if active_id else None)
+    if model := TrainedModel.running(model_id).first():
+        retraining.train(model, TrainedModel.objects.get(pk=active_id) if active_id else None)
 
 
 def scoring_group(model: TrainedModel) -> str:

@@ -1,7 +1,7 @@
 """What every piece of analysis that runs in the background has."""
 
 import json
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -80,10 +80,14 @@ class Background(Made):
         """Its jobs' group."""
         return f"{self._meta.model_name}:{self.pk}"
 
+    @classmethod
+    def running(cls, pk: int) -> models.QuerySet[Self]:
+        """The row, unless it has ended or been deleted since its job was queued."""
+        return cls._default_manager.filter(pk=pk, status=cls.Status.RUNNING)
+
     def end(self, status: str, **fields: Any) -> bool:
         """End it if it is still running. Unless it is done, its other jobs are cancelled."""
-        running = type(self)._default_manager.filter(pk=self.pk, status=self.Status.RUNNING)
-        ended = running.update(status=status, ended_at=timezone.now(), **fields)
+        ended = self.running(self.pk).update(status=status, ended_at=timezone.now(), **fields)
         if ended and status != self.Status.DONE:
             cancel(self.group)
         return bool(ended)

@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest
 from django.template.response import TemplateResponse
 
 from analysis.errors import Refused
+from studies.access.responses import staff_page
 from studies.access.scoping import ReadOnlyStudyAdmin
 from studies.participants.staff import coordinates
 
@@ -40,5 +41,4 @@ class PagedAdmin(ReadOnlyStudyAdmin):
         return found
 
     def page(self, request: HttpRequest, name: str, **context: Any) -> TemplateResponse:
-        context = self.admin_site.each_context(request) | {"opts": self.opts} | context
-        return TemplateResponse(request, f"participants/{name}.html", context)
+        return staff_page(request, f"participants/{name}.html", {"opts": self.opts} | context)
