@@ -31,7 +31,8 @@ class SealedText(models.TextField):
 
 class SealedLine(SealedText):
     def formfield(self, **options: Any) -> Any:  # type: ignore[override]
-        return super().formfield(**options | {"widget": forms.TextInput})
+        options["widget"] = forms.TextInput
+        return super().formfield(**options)
 
 
 class SealedBytes(models.BinaryField):

@@ -54,8 +54,10 @@ def erase(person: Participant) -> None:
         forgetting.forget(person)
         Recording.objects.filter(visit__participant=person).delete()
         Chunk.objects.filter(visit__participant=person).delete()
-    for transfer in (*person.study.exports.all(), *person.study.imports.all()):
-        transfer.discard()
+    for export in person.study.exports.all():
+        export.discard()
+    for upload in person.study.imports.all():
+        upload.discard()
     for folder in ("audio", "frames"):
         for name in sealed_storage.walk(f"{folder}/{person.pk}"):
             sealed_storage.delete(name)

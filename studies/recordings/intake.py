@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from typing import IO, Any
+from typing import IO, Any, BinaryIO
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -28,7 +28,7 @@ def digest(file: IO[bytes]) -> str:
     return sha256.hexdigest()
 
 
-def check_upload(file: IO[bytes], name: str) -> str:
+def check_upload(file: BinaryIO, name: str) -> str:
     """Refuse a file that could not be kept or analysed, and otherwise give its `digest`."""
     try:
         sha256 = digest(file)
@@ -49,18 +49,19 @@ def add_recording(
     start_s: float = 0.0,
     end_s: float | None = None,
     sha256: str = "",
+    stored: str = "",
     **details: Any,
 ) -> tuple[Recording, bool]:
     """Keep a file unchanged as a pending recording, and say whether it is new.
 
     The same bytes for the same visit, task, slot and excerpt are the same recording. Pass `sha256`
-    if `digest` has given it already. `details` are other fields of `Recording`, such as `device`.
+    if `digest` has given it already, and `stored` if `store` has. `details` are its other fields.
     The caller has it analysed, by `jobs.analyse` or `batch.extract`.
     """
     sha256 = sha256 or digest(file)
     # Excerpts share a stored file, but people never do, so that one can be erased alone.
-    twin = Recording.objects.filter(visit__participant=visit.participant_id, sha256=sha256).first()
-    stored = twin.audio.name if twin else _store(file, f"audio/{visit.participant_id}/{sha256}")
+    twin = stored or files_of(visit.participant_id).get(sha256)
+    stored = twin or store(file, visit.participant_id, sha256)
     recording, is_new = visit.recordings.get_or_create(
         task=task,
         slot=slot,
@@ -69,13 +70,19 @@ def add_recording(
         end_s=end_s,
         defaults={"name": name, "audio": stored, **details},
     )
-    if stored and not twin and recording.audio.name != stored:  # a simultaneous upload won
+    if not twin and recording.audio.name != stored:  # a simultaneous upload won
         default_storage.delete(stored)
     return recording, is_new
 
 
-def _store(file: IO[bytes], stem: str) -> str:
+def files_of(participant_id: int) -> dict[str, str]:
+    """The names of someone's stored files, by their hashes."""
+    own = Recording.objects.filter(visit__participant=participant_id)
+    return dict(own.values_list("sha256", "audio"))
+
+
+def store(file: IO[bytes], participant_id: int, sha256: str) -> str:
     file.seek(0)
     _, suffix = media_type(file.read(HEAD_BYTES))
     file.seek(0)
-    return default_storage.save(stem + suffix, File(file))
+    return default_storage.save(f"audio/{participant_id}/{sha256}{suffix}", File(file))

@@ -18,7 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("username")
 
     def handle(self, *args: Any, username: str, **options: Any) -> None:
-        user = account_named(username)
+        user: Any = account_named(username)  # `api_tokens` is added by a later app
         for device in list(devices_for_user(user, confirmed=None)):
             device.delete()
         reset(username=username)
