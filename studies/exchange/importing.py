@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,8 +15,10 @@ from studies.access.models import Study
 from studies.exchange.agreement import disagreements
 from studies.exchange.rows import Row
 from studies.participants.models import Participant, Visit
-from studies.recordings.intake import add_recording, digest
+from studies.recordings.intake import add_recording, digest, files_of, store
 from studies.recordings.models import Recording
+
+WRITERS = 8
 
 
 @dataclass
@@ -75,8 +78,7 @@ def import_rows(
         outcome.already_there += len(readable) - len(new)
         if readable and not dry_run:
             visits = _save_person(study, own_rows, {row.visit for row, _ in readable})
-            for row, sha256 in new:
-                _save_take(visits[row.visit], row, sha256)
+            _save_takes(visits, new)
         advance(len(own_rows))
     return outcome
 
@@ -125,10 +127,26 @@ def _save_person(study: Study, rows: Sequence[Row], wanted: set[str]) -> dict[st
     return visits
 
 
-def _save_take(visit: Visit, row: Row, sha256: str) -> None:
+def _save_takes(visits: dict[str, Visit], new: Sequence[tuple[Row, str]]) -> None:
+    """One person's files side by side, then their rows in one commit: the wait is for the disk."""
+    person = next(iter(visits.values())).participant_id
+    stored = files_of(person)
+    unstored = {sha256: row.file for row, sha256 in new if sha256 not in stored}
+
+    def keep(sha256: str) -> tuple[str, str]:
+        with unstored[sha256].open("rb") as file:
+            return sha256, store(file, person, sha256)
+
+    with ThreadPoolExecutor(WRITERS) as writers:
+        stored |= dict(writers.map(keep, unstored))
     fields = ("name", "task", "start_s", "end_s", "device", "excluded", "covariates")
-    with row.file.open("rb") as file:
-        add_recording(visit, file, sha256=sha256, **{name: getattr(row, name) for name in fields})
+    with transaction.atomic():
+        for row, sha256 in new:
+            details = {name: getattr(row, name) for name in fields}
+            with row.file.open("rb") as file:
+                add_recording(
+                    visits[row.visit], file, sha256=sha256, stored=stored[sha256], **details
+                )
 
 
 def _fill(target: Participant | Visit, rows: Sequence[Row], *names: str) -> None:

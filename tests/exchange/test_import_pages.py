@@ -150,14 +150,14 @@ def test_someone_who_withdrew_gets_no_recording(study, upload):
 
 def test_an_interrupted_import_continues(upload, press, drain, monkeypatch):
     press(work := upload(zipped(CORPUS)), "confirm")
-    save = importing._save_take
+    save = importing._save_takes
 
     def save_and_stop(*args):
         save(*args)
         raise SystemExit
 
     with monkeypatch.context() as patch:
-        patch.setattr(importing, "_save_take", save_and_stop)
+        patch.setattr(importing, "_save_takes", save_and_stop)
         with pytest.raises(SystemExit):
             carry_out(work.pk)
     assert Recording.objects.count() == 1
