@@ -33,7 +33,7 @@ class Section(PlainForm):
     title = ""
     intro = ""
     page = "protocols/section.html"
-    parts: tuple[str, ...] = ()  # of the document, which no other section changes
+    parts: tuple[str, ...] = ()  # of the document, which are this section's to edit
     list_name = ""
     row_form: type[Row] = Row
 

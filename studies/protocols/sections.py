@@ -13,6 +13,7 @@ from studies.protocols.faults import Place
 from studies.protocols.fields import field_of
 from studies.protocols.models import SafetyTeam
 from studies.protocols.questionnaires import SCALES
+from studies.protocols.starter import CONSENT, CONSENT_WITHOUT_SELF_HARM
 from studies.protocols.rows import KINDS, CriterionRow, QuestionRow, TaskRow, WindowRow
 from studies.protocols.translating import Languages
 
@@ -114,6 +115,13 @@ class Questionnaires(Section):
         if {"phq9", "phq8"} <= set(chosen):
             raise forms.ValidationError("The PHQ-9 contains the PHQ-8. Choose one of them.")
         return before if set(before) == set(chosen) else chosen
+
+    def changes(self) -> Document:
+        """The starter's consent text follows what is asked. A study's own is never touched."""
+        if self.document["consent"] not in (CONSENT, CONSENT_WITHOUT_SELF_HARM):
+            return super().changes()
+        asked = "phq9" in self.cleaned_data.get("questionnaires", ())
+        return super().changes() | {"consent": CONSENT if asked else CONSENT_WITHOUT_SELF_HARM}
 
 
 class Tasks(Section):

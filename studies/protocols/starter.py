@@ -102,6 +102,7 @@ diagnosis or a result.
 
 Taking part is your choice. You may skip any question or task, and leave the study from any page. \
 Answers are saved as you give them."""
+CONSENT_WITHOUT_SELF_HARM = CONSENT.replace("One question asks about thoughts of self-harm. ", "")
 
 RESOURCES = """\
 If you are in danger now, call your local emergency number.

@@ -197,3 +197,12 @@ def test_frozen_versions_read_as_text(study, owner):
         page = owner.get(reverse(f"admin:protocols_{row._meta.model_name}_change", args=[row.pk]))
         assert "&lt;b&gt;Agree&lt;/b&gt;" in page.text
         assert STARTER.consent_choices["reuse"] in page.text
+
+
+def test_the_starters_consent_mentions_self_harm_only_if_it_is_asked(study, edit):
+    for scale, mentioned in (("phq8", False), ("phq9", True)):
+        edit("questionnaires", {"questionnaires": [scale]})
+        assert ("self-harm" in draft_of(study).consent) == mentioned
+    edit("consent", {"consent": "Our own words on self-harm."})
+    edit("questionnaires", {"questionnaires": ["phq8"]})
+    assert draft_of(study).consent == "Our own words on self-harm."
