@@ -42,8 +42,7 @@ class AccountsAdmin(UserAdmin):
 class StudiesAdmin(StudyAdmin):
     study_path = ""
     list_display = ["name", "slug", "people", "synthetic", "created_at"]
-    fields = ["name", "slug", "recruiting", "quota", "synthetic"]
-    readonly_fields = ["synthetic"]
+    fields = ["name", "slug", "recruiting", "quota"]
     prepopulated_fields = {"slug": ["name"]}
 
     def has_change_permission(self, request: HttpRequest, obj: Study | None = None) -> bool:

@@ -46,8 +46,8 @@ MENU = {
         Entry("Models", "admin:experiments_trainedmodel_changelist"),
     ],
     "Manage": [
-        Entry("Scores from REDCap", "redcap", "slug", Right.MANAGE),
         Entry("Import", "admin:exchange_import_changelist", right=Right.MANAGE),
+        Entry("Scores from REDCap", "redcap", "slug", Right.MANAGE),
         Entry("Export", "admin:exchange_export_changelist", right=Right.EXPORT),
         Entry("API tokens", "api_tokens"),
         Entry("Settings", "admin:access_study_change", "pk", Right.MANAGE),

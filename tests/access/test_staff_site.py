@@ -38,3 +38,9 @@ def test_staff_reach_nothing_of_another_study(db, client):
         assert client.get(listing).context["cl"].result_count == ("/access/" in listing)
         assert client.get(row).status_code in (302, 404)
         assert "theirs" not in client.get(row, follow=True).text.lower()
+
+
+def test_a_missing_page_leads_back_and_an_empty_list_leads_on(db, client):
+    client.force_login(make_member(make_study()))
+    assert "Your studies" in client.get("/staff/nothing/").text
+    assert "New experiment" in client.get(reverse("admin:experiments_run_changelist")).text

@@ -23,7 +23,7 @@ def test_from_a_new_study_to_a_published_one(live_server, open_page):
     follow("Add a study")
     page.get_by_label("Name").fill("Winter mood")
     page.get_by_label("Slug").fill("winter")
-    press("Save")
+    press("Create the study")
 
     page.get_by_role("link", name="write a safety plan").click()
     page.get_by_label("Safety plan").fill("Call them.\nThen tell the lead.")
