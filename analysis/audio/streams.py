@@ -19,6 +19,7 @@ from analysis.errors import UnusableAudio
 OPTIONS = {
     "format_whitelist": "wav,flac,mp3,aac,ogg,matroska,mov,amr",
     "protocol_whitelist": "none",
+    "max_probe_packets": "1",  # or most of reading a short WAV is a hunt for other codecs
 }
 LOSSLESS = ("pcm_", "flac", "alac")
 CODECS = (*LOSSLESS, "adpcm_ima_wav", "adpcm_ms", "gsm_ms", "mp3", "aac", "vorbis", "opus", "amr_")

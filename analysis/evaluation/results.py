@@ -16,7 +16,7 @@ from analysis.evaluation.confounds import confounders
 from analysis.evaluation.dataset import Dataset, Floats
 from analysis.evaluation.findings import Result
 from analysis.evaluation.folds import Outcome
-from analysis.models.decision import decide
+from analysis.models.decision import decide, expected_class
 
 FORMAT = 1
 LIBRARIES = ("pataka", "numpy", "scipy", "scikit-learn", "numba")
@@ -93,8 +93,7 @@ def predictions(data: Dataset, outcomes: Sequence[Outcome]) -> pd.DataFrame:
             predicted=decide(scores, len(data.classes)),
         )
         if data.columns > 1:
-            chances = np.array(outcome.probabilities)
-            table["score"] = chances @ np.arange(data.columns) / chances.sum(axis=1)
+            table["score"] = expected_class(np.array(outcome.probabilities))
             table[[f"score_{k}" for k in range(data.columns)]] = scores
         tables.append(table)
     return pd.concat(tables, ignore_index=True)

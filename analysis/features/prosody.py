@@ -7,11 +7,10 @@ speaker's register or on the gain.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.signal import find_peaks
 
 from analysis.audio import Audio
-from analysis.audio.activity import levels_db, speaking
+from analysis.audio.activity import levels_db, runs, speaking
 from analysis.audio.pitch import pitch
 from analysis.features import Extractor, register
 from analysis.features.framewise import HOP_S
@@ -66,7 +65,7 @@ def _measure(audio: Audio) -> list[float]:
         for track in (12 * np.log2(f0_hz / 100), levels_db(audio), speaking(audio))
     )
     voiced = np.isfinite(f0_st)
-    silences = _runs(~(sounding | voiced))
+    silences = runs(~(sounding | voiced))
     pauses = silences[np.diff(silences)[:, 0] * HOP_S >= SHORTEST_PAUSE_S]
     pauses_s = np.diff(pauses)[:, 0] * HOP_S
     smooth_db = np.convolve(np.pad(level_db, 2, "edge"), np.ones(5) / 5, "valid")
@@ -79,7 +78,7 @@ def _measure(audio: Audio) -> list[float]:
     tracks = [
         pauses_s,
         np.diff(np.r_[0, pauses.ravel(), len(voiced)])[::2] * HOP_S,
-        np.diff(_runs(voiced))[:, 0] * HOP_S,
+        np.diff(runs(voiced))[:, 0] * HOP_S,
         np.diff(nuclei)[in_one_phrase] * HOP_S,
         abs(f0_st[voiced] - np.median(f0_st[voiced])),
         steps_st[steps_st < 3],  # larger ones are the tracker's octave errors
@@ -93,7 +92,3 @@ def _measure(audio: Audio) -> list[float]:
     per_spoken = np.array([len(nuclei), voiced.sum() * HOP_S]) / (total_s - paused_s)
     statistics = table[:, [FUNCTIONALS.index(name) for name in STATISTICS]].ravel()
     return np.r_[per_second, per_spoken, np.median(f0_st[voiced]), statistics].tolist()
-
-
-def _runs(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

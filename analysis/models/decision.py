@@ -25,6 +25,11 @@ def decide(scores: Floats, classes: int) -> NDArray:
     return (scores[:, 0] > 0).astype(int) if classes else scores[:, 0]
 
 
+def expected_class(chances: Floats) -> Floats:
+    """One score for several ordered classes, from each one's probability."""
+    return chances @ np.arange(chances.shape[1]) / chances.sum(axis=1)
+
+
 class Decision(BaseEstimator):
     """Puts 0 midway between the classes and scales to unit spread. Severities stay as they are.
 

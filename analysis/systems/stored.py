@@ -73,7 +73,7 @@ class Model:
 
         With bands, the score is the expected band and the chance is that of the predicted one.
         """
-        from analysis.models.decision import decide
+        from analysis.models.decision import decide, expected_class
 
         scores, classes = self.system.decision_function(data), len(self.card["classes"])
         score, predicted = scores[:, 0], decide(scores, classes)
@@ -81,7 +81,7 @@ class Model:
         chance = chances[:, 0].tolist() if classes else [None] * len(scores)
         if classes > 2:
             shares = chances / chances.sum(axis=1, keepdims=True)
-            score, chance = shares @ range(classes), shares[range(len(shares)), predicted].tolist()
+            score, chance = expected_class(chances), shares[range(len(shares)), predicted].tolist()
         return list(zip(score.tolist(), predicted.tolist(), chance, strict=True))
 
 
