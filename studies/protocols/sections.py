@@ -13,8 +13,8 @@ from studies.protocols.faults import Place
 from studies.protocols.fields import field_of
 from studies.protocols.models import SafetyTeam
 from studies.protocols.questionnaires import SCALES
-from studies.protocols.starter import CONSENT, CONSENT_WITHOUT_SELF_HARM
 from studies.protocols.rows import KINDS, CriterionRow, QuestionRow, TaskRow, WindowRow
+from studies.protocols.starter import CONSENT, CONSENT_WITHOUT_SELF_HARM
 from studies.protocols.translating import Languages
 
 
