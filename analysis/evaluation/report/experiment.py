@@ -73,12 +73,12 @@ def gains_table(name: str, comparisons: list[dict[str, Any]], lead: str) -> Tabl
 
 def _performance(result: Result) -> list[Block]:
     lead = result["lead"]
-    rows = {f"Part: {name}": metrics for name, metrics in result["parts"].items()}
-    rows[result["system"]] = result["metrics"]
+    rows = {result["system"]: result["metrics"]}
+    rows |= {f"Part: {n.replace('_', ' ')}": m for n, m in result["parts"].items()}
     if claimed := result["optimism"].get("claimed"):
         rows["If chosen on the test set (not valid)"] = claimed
     rows |= {f"Baseline: {n.replace('_', ' ')}": m for n, m in result["baselines"].items()}
-    leads = {name: metrics[lead] for name, metrics in rows.items()}
+    leads = {name: m[lead] for name, m in rows.items() if m[lead]["value"] is not None}
     note = (
         "Baselines use the same folds and never hear the speech. Demographics are sex and age; "
         "recording conditions are device, site, length, level and noise."
