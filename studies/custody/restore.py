@@ -25,8 +25,9 @@ def restore(path: Path, ask_passphrase: Callable[[], str], *, overwrite: bool) -
     """Gives the number of people in the backup who have been erased since, and now are again."""
     if not overwrite and (Study.objects.exists() or User.objects.exists()):
         raise Refused(
-            f"This installation has {Study.objects.count()} studies and {User.objects.count()} "
-            "accounts. Restore into an empty one, or give --overwrite to replace them all."
+            f"This installation is in use (studies: {Study.objects.count()}, accounts: "
+            f"{User.objects.count()}). Restore into an empty one, or give --overwrite to replace "
+            "them all."
         )
     withdrawn = Participant.objects.filter(status=Participant.Status.WITHDRAWN)
     left = set(withdrawn.values_list("token", flat=True))

@@ -111,7 +111,8 @@ def _visit(line: Line, visits: dict[str, Visit], events: Mapping[str, str], rows
         return visits[name]
     if len(visits) == rows == 1 and not events:
         return next(iter(visits.values()))
-    raise Refused(f"say which visit the event “{key}” is. {_record(line)} has: {', '.join(visits)}")
+    what = f"the event “{key}” is" if key else f"this is, in a column named {EVENT[0]}"
+    raise Refused(f"say which visit {what}. {_record(line)} has: {', '.join(visits)}")
 
 
 def _first_code(lines: Sequence[Line], fields: Sequence[str]) -> int:
