@@ -71,13 +71,21 @@ class HeldOut:
         up to 1 - 0.025^(1/n) of people could have been missed, and scored at chance.
         """
         found = estimates(self.measure(scores))
-        if self.classes:
-            fewest = min(self.count(~np.isnan(scores[:, 0]))["by_class"])
-            seen = 0.025 ** (1 / max(fewest, 1))
-            for name, chance in (("auc", 0.5), ("balanced_accuracy", 1 / self.classes)):
+        scored = ~np.isnan(scores[:, 0])
+        if self.classes and np.ptp(scores[scored], axis=0).any():
+            sizes = self.count(scored)["by_class"]
+            chances = {
+                "auc": (0.5, min(sizes)),
+                "balanced_accuracy": (1 / self.classes, min(sizes)),
+            }
+            if self.classes == 2:
+                chances |= {"specificity": (0.5, sizes[0]), "sensitivity": (0.5, sizes[1])}
+            for name, (chance, size) in chances.items():
                 value, low = found[name]["value"], found[name]["low"]
                 if value is not None and low is not None:
-                    found[name]["low"] = min(low, chance + seen * (value - chance))
+                    found[name]["low"] = min(
+                        low, chance + 0.025 ** (1 / max(size, 1)) * (value - chance)
+                    )
         return found
 
     def measure(self, scores: Floats) -> Draws:

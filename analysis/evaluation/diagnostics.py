@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.evaluation import metrics
-from analysis.evaluation.bootstrap import Draws, HeldOut, estimate, estimates
+from analysis.evaluation.bootstrap import HeldOut, estimate
 from analysis.evaluation.dataset import Dataset, Floats
 from analysis.models.decision import decide, memberships
 
@@ -49,19 +49,32 @@ def calibration(held: HeldOut, predicted: Floats) -> list[dict[str, Any]]:
     return points
 
 
-def predictive_values(draws: Draws) -> list[dict[str, Any]]:
+def predictive_values(found: dict[str, Any]) -> list[dict[str, Any]]:
     """What a result would mean where class 1 is rarer than in this study.
 
-    >>> both = dict.fromkeys(["sensitivity", "specificity"], np.array([0.8, 0.8]))
+    Each end of an interval takes that end of both sensitivity and specificity.
+
+    >>> each = {"value": 0.8, "low": 0.7, "high": 0.9}
+    >>> both = {"sensitivity": each, "specificity": each}
     >>> round(predictive_values(both)[1]["positive"]["value"], 2)
     0.31
     """
-    hit, clear = draws["sensitivity"], draws["specificity"]
+    if "sensitivity" not in found:
+        return []
+    hit, clear = (
+        np.array([*found[name].values()], float) for name in ("sensitivity", "specificity")
+    )
+
+    def share(right: Floats, wrong: Floats) -> dict[str, float | None]:
+        shares = metrics.ratio(right, right + wrong)
+        known = shares.tolist() if np.isfinite(shares).all() else [None] * 3
+        return dict(zip(found["sensitivity"], known, strict=True))
+
     return [
         {
             "prevalence": p,
-            "positive": estimate(metrics.ratio(p * hit, p * hit + (1 - p) * (1 - clear))),
-            "negative": estimate(metrics.ratio((1 - p) * clear, (1 - p) * clear + p * (1 - hit))),
+            "positive": share(p * hit, (1 - p) * (1 - clear)),
+            "negative": share((1 - p) * clear, p * (1 - hit)),
         }
         for p in PREVALENCES
     ]
@@ -78,8 +91,8 @@ def subgroups(data: Dataset, held: HeldOut, scores: Floats) -> list[dict[str, An
             own = held.table.index.isin(visits)
             if own.any() and not own.all():
                 count = held.count(own)
-                draws = held.measure(np.where(own[:, None], scores, np.nan))
+                found = held.estimates(np.where(own[:, None], scores, np.nan))
                 if min(count["by_class"] or [count["participants"]]) < FEWEST_TO_MEASURE:
-                    draws = {name: each * np.nan for name, each in draws.items()}
-                rows.append({"by": by, "level": level, **count, "metrics": estimates(draws)})
+                    found = {name: dict.fromkeys(each) for name, each in found.items()}
+                rows.append({"by": by, "level": level, **count, "metrics": found})
     return rows

@@ -51,7 +51,6 @@ def summarise(
         group: _named(outcomes, group) for group in ("baselines", "parts", "lengths", "optimism")
     }
     named["baselines"] |= baselines.from_earlier_visits(data, held.table.index)
-    draws = held.measure(scores)
     result: Result = {"format": FORMAT, **asdict(about), "metrics": held.estimates(scores)}
     for group, each in named.items():
         result[group] = {name: held.estimates(own) for name, own in each.items()}
@@ -66,7 +65,7 @@ def summarise(
         "confusion": diagnostics.confusion(held, scores) if data.classes else None,
         "roc": diagnostics.roc(held, scores) if data.classes else None,
         "calibration": diagnostics.calibration(held, confidence[:, -1]),
-        "predictive_values": diagnostics.predictive_values(draws) if "sensitivity" in draws else [],
+        "predictive_values": diagnostics.predictive_values(result["metrics"]),
         "subgroups": diagnostics.subgroups(data, held_out(data, outcomes, RESAMPLES // 4), scores),
         "drivers": _drivers(outcomes),
         "choices": _choices(outcomes),
