@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from pataka.storage import sealed_storage
 from studies.access import audit
+from studies.exchange.jobs.exports import is_current
 from studies.experiments import forgetting
 from studies.participants import enrolment
 from studies.participants.models import Case, Participant
@@ -50,19 +51,23 @@ def erase(person: Participant) -> None:
 
     Their row goes last, so whatever a crash leaves undone is done the next time.
     """
-    with transaction.atomic():
-        forgetting.forget(person)
-        Recording.objects.filter(visit__participant=person).delete()
-        Chunk.objects.filter(visit__participant=person).delete()
+    cases = Case.objects.filter(response__visit__participant=person)
+    recordings = Recording.objects.filter(visit__participant=person)
+    waiting = cases.filter(closed_at=None).exists()
+    if recordings.exists() or not waiting:  # or the study could import nothing while it waits
+        for work in person.study.imports.all():
+            work.discard()
+        with transaction.atomic():
+            forgetting.forget(person)
+            recordings.delete()
+    Chunk.objects.filter(visit__participant=person).delete()
     for export in person.study.exports.all():
-        export.discard()
-    for upload in person.study.imports.all():
-        upload.discard()
+        if not is_current(export):
+            export.discard()
     for folder in ("audio", "frames"):
         for name in sealed_storage.walk(f"{folder}/{person.pk}"):
             sealed_storage.delete(name)
-    cases = Case.objects.filter(response__visit__participant=person)
-    if cases.filter(closed_at=None).exists():
+    if waiting:
         return
     with transaction.atomic():
         audit.record(None, "erased", study=person.study, about=person)
