@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.arrays import Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.tuned_linear import Rate, TunedLinear
 from analysis.models.columns import Columns
 from analysis.models.decision import memberships

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.arrays import Floats, Mask
 from analysis.evaluation import metrics
-from analysis.evaluation.dataset import Dataset, Floats, Mask
+from analysis.evaluation.dataset import Dataset
 from analysis.models.decision import decide, memberships
 
 RESAMPLES = 2000

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from analysis.arrays import Floats
 from analysis.evaluation.bootstrap import HeldOut, estimate
 from analysis.evaluation.corrections import holm
-from analysis.evaluation.dataset import Floats
 
 
 def paired(held: HeldOut, scores: Floats, rivals: Mapping[str, Floats]) -> list[dict[str, Any]]:

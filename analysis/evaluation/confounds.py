@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats
 from analysis.evaluation.corrections import holm
-from analysis.evaluation.dataset import COVARIATE, Dataset, Floats
+from analysis.evaluation.dataset import COVARIATE, Dataset
 from analysis.evaluation.shuffling import shuffled_labels
 
 SHUFFLES = 5000

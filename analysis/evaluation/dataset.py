@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.arrays import Floats, Mask
 from analysis.models.decision import memberships
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
 TEXT_COLUMNS = ("participant", "visit", "task", "sex", "device", "site", "split")
 NUMBER_COLUMNS = ("label", "order", "age", "duration_s", "level_dbfs", "noise_dbfs")
 SEXES = {"F": "Female", "M": "Male"}

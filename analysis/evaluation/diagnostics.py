@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats
 from analysis.evaluation import metrics
 from analysis.evaluation.bootstrap import HeldOut, estimate
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.models.decision import decide, memberships
 
 PREVALENCES = (0.05, 0.10, 0.20)

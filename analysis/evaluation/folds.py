@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn import clone
 
+from analysis.arrays import Floats
 from analysis.evaluation import baselines, lengths
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.splits import Fold, with_inner_folds
 from analysis.evaluation.system import System
 

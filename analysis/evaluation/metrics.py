@@ -6,8 +6,7 @@ A metric is NaN for a weighting that leaves it undefined.
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from analysis.arrays import Floats, Mask
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

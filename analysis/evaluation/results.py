@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats
 from analysis.evaluation import baselines, comparisons, diagnostics, findings
 from analysis.evaluation.bootstrap import RESAMPLES, HeldOut
 from analysis.evaluation.confounds import confounders
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.findings import Result
 from analysis.evaluation.folds import Outcome
 from analysis.models.decision import decide, expected_class

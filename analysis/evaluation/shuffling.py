@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.arrays import Floats
+from analysis.evaluation.dataset import Dataset
 
 
 def shuffled_labels(data: Dataset, times: int, seed: int | list[int]) -> Floats:

@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from analysis.arrays import Floats
 from analysis.evaluation import metrics
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.models.decision import Decision, memberships
 
 

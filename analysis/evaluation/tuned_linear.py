@@ -6,7 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.arrays import Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.system import System, rating
 from analysis.models import linear
 from analysis.models.scaling import GroupScaler

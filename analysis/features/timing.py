@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.arrays import Floats
 from analysis.audio import Audio, Samples
-from analysis.audio.activity import HOP, RATE, speaking
+from analysis.audio.activity import HOP, RATE, runs, speaking
 from analysis.audio.pitch import pitch
 from analysis.audio.waveform import at_rate, shared
 from analysis.features import Extractor, register
 
-Floats = NDArray[np.float64]
 States = NDArray[np.intp]
 
 VOICED, UNVOICED, SILENT = range(3)
@@ -93,8 +93,7 @@ def intervals(inside: NDArray[np.bool_], bins: int) -> Floats:
     >>> intervals(np.array([1, 0, 1, 1, 1, 1], bool), 3).tolist()
     [0.5, 0.0, 0.5]
     """
-    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False))
-    lengths = np.minimum(edges[1::2] - edges[::2], bins)
+    lengths = np.minimum(np.diff(runs(inside))[:, 0], bins)
     return _shares(np.bincount(lengths - 1, minlength=bins), len(lengths))
 
 
@@ -108,9 +107,9 @@ def _unusable(audio: Audio) -> str:
 
 
 def _measure(labels: States, rows: Samples, peak: float) -> Floats:
-    runs = intervals(labels == VOICED, VOICED_BINS), intervals(labels == SILENT, SILENT_BINS)
+    lengths = intervals(labels == VOICED, VOICED_BINS), intervals(labels == SILENT, SILENT_BINS)
     sound = _modulation(rows, peak), _bands(rows[labels == VOICED])
-    return np.concatenate([transitions(labels).ravel(), *runs, *sound])
+    return np.concatenate([transitions(labels).ravel(), *lengths, *sound])
 
 
 def _modulation(rows: Samples, peak: float) -> Floats:

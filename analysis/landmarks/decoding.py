@@ -4,8 +4,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.arrays import Mask
 from analysis.audio import Samples, activity
-from analysis.landmarks.frontend import FRAME_MS, Mask
+from analysis.landmarks.frontend import FRAME_MS
 from analysis.landmarks.marks import CODES, Landmarks
 
 SHORTEST_FRAMES = 30 // FRAME_MS  # no run or gap of voicing is shorter

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analysis.audio import Audio, Samples, at_rate, frames, shared
 from analysis.audio import periodicity as periodic
@@ -17,7 +16,6 @@ BLOCK_FRAMES, MARGIN_FRAMES = 8000, 70
 PRODUCT_FRAMES = 512  # few enough to stay in the processor's cache
 
 Bands = tuple[tuple[int, int], ...]
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from analysis.arrays import Mask
 from analysis.audio import Samples, decibels
-from analysis.landmarks.frontend import FRAME_MS, Mask, Tracks
+from analysis.landmarks.frontend import FRAME_MS, Tracks
 
 CELL_FRAMES = 100 // FRAME_MS  # levels move slowly, so they are kept for cells of 100 ms
 REACH_CELLS = 15

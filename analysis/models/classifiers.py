@@ -12,8 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
+from analysis.arrays import Floats, Mask
 from analysis.models import learners, trees
-from analysis.models.exhaustive import Floats, Learner, Mask
+from analysis.models.exhaustive import Learner
 
 Grid = dict[str, list[Any]]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from sklearn.base import BaseEstimator
 
-Floats = NDArray[np.float64]
+from analysis.arrays import Floats
 
 
 def memberships(labels: NDArray, classes: int) -> NDArray[np.bool_]:

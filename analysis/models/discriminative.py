@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from analysis.models.mixtures import VARIANCE_FLOOR, Floats, Frames, Mixture, parts
+from analysis.arrays import Floats
+from analysis.models.mixtures import VARIANCE_FLOOR, Frames, Mixture, parts
 
 SCALE = 6.0  # on a segment's mean log-likelihood; summed ones would leave no doubt to learn from
 SMOOTHING = 2.0  # the constant E

@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from analysis.arrays import Floats, Mask
+
 Subset = tuple[int, ...]
 Learner = Callable[[Floats, Mask, Floats, Floats], Floats]
 

@@ -6,11 +6,10 @@ values. It gives a score for each test row, as scikit-learn's classifier of that
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 from scipy.special import expit
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from analysis.arrays import Floats, Mask
+
 NEIGHBOURS = 5
 TOLERANCE = 1e-3  # LIBSVM's
 

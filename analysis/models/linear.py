@@ -8,11 +8,11 @@ samples that cross the margin, serves every step and every C.
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import qr
 from scipy.linalg.lapack import dposv
 
-Floats = NDArray[np.float64]
+from analysis.arrays import Floats
+
 MOST_STEPS = 100
 
 

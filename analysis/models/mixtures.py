@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-Floats = NDArray[np.float64]
+from analysis.arrays import Floats
+
 Frames = NDArray[np.float32]
 CHUNK = 512
 FAINTEST = np.float32(-60)  # below this, float32 posteriors turn denormal and slow everything down

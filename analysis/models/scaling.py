@@ -8,7 +8,8 @@ from numba import njit
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-Floats = NDArray[np.float64]
+from analysis.arrays import Floats
+
 FEWEST_IN_GROUP = 10
 FURTHEST_Z = 4.0
 

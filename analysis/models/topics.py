@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 from scipy.special import digamma
 from sklearn.base import BaseEstimator, TransformerMixin
 
-Floats = NDArray[np.float64]
+from analysis.arrays import Floats
+
 ROUNDS, STEPS_PER_ROUND = 20, 5
 MOST_STEPS, SETTLED = 100, 1e-3
 

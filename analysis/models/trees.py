@@ -9,8 +9,8 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.special import expit
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from analysis.arrays import Floats, Mask
+
 TREES = 100
 BOOSTED_DEPTH, LEARNING_RATE = 6, 0.3  # XGBoost's defaults
 

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
-from analysis.evaluation.dataset import Floats
+from analysis.arrays import Floats
 from analysis.evaluation.system import System
 from analysis.evaluation.tuned_linear import Rate, TunedLinear
 from analysis.models.background import Background

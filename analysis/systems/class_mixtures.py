@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 from sklearn.base import BaseEstimator
 
+from analysis.arrays import Floats
 from analysis.errors import Refused
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.system import System
 from analysis.models.background import Background, thinning
 from analysis.models.discriminative import mmi_step

@@ -7,8 +7,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
+from analysis.arrays import Floats, Mask
 from analysis.errors import Refused
-from analysis.evaluation.dataset import Dataset, Floats, Mask
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.system import System, rating
 from analysis.features.timing import COLUMNS, ROBUST
 from analysis.models.classifiers import CLASSIFIERS, scores

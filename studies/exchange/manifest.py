@@ -10,7 +10,7 @@ from typing import TypeVar
 from analysis.errors import Refused
 from studies.exchange.rows import Row
 from studies.exchange.tables import Line, table_lines
-from studies.participants.models import Visit
+from studies.participants.models import SEXES, Visit
 from studies.protocols.questionnaires import SCALES
 
 REQUIRED = ("path", "participant")
@@ -21,7 +21,6 @@ OPTIONAL = ("visit", "task", "label", "sex", "age", "device", "site", "split", "
 COLUMNS = (*REQUIRED, *OPTIONAL, *SCORES, "visit_order", "excluded", "file_name")
 KNOWN = set(COLUMNS)
 LABELS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
-SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
 SPLITS = {"train": "train", "test": "test"}
 LONGEST_NAME, LONGEST_PATH = 200, 1000
 T = TypeVar("T")

@@ -62,7 +62,7 @@ def table_lines(
     renamed = renamed or {}
     theirs = {ours: name for name, ours in renamed.items()}
     sought = [theirs.get(name, name) for name in required]
-    tables = [(text, *at) for text in _texts(path) if (at := _find_header(text, sought))]
+    tables = [(text, *at) for text in texts_of(path) if (at := _find_header(text, sought))]
     if not tables:
         raise Refused(f"{path} needs to be a table with the columns {' and '.join(required)}.")
     if len(tables) > 1:
@@ -84,7 +84,7 @@ def table_lines(
 def column_names(path: Path, usual: Sequence[str] = ()) -> list[str]:
     """The line with the usual columns or, failing that, the first of the fullest early lines."""
     fullest: list[str] = []
-    for text in _texts(path):
+    for text in texts_of(path):
         for line in islice(io.StringIO(text, newline=""), HEADER_WITHIN_LINES):
             names = max((_split(line, delimiter) for delimiter in DELIMITERS), key=len)
             names = [name for name in dict.fromkeys(names) if name][:MOST_COLUMNS]
@@ -96,7 +96,7 @@ def column_names(path: Path, usual: Sequence[str] = ()) -> list[str]:
     return fullest
 
 
-def _texts(path: Path) -> Iterator[str]:
+def texts_of(path: Path) -> Iterator[str]:
     """The text of a file, or of each sheet of a workbook."""
     try:
         with path.open("rb") as file:

@@ -6,12 +6,11 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from studies.participants.models import Participant, Response, Visit
+from studies.participants.models import SEXES, Participant, Response, Visit
 from studies.participants.safety import report_self_harm
 from studies.protocols.questionnaires import QUESTIONNAIRES
 
 BACKGROUND, QUESTIONS = "background", "questions"
-SEXES = {"female": "F", "woman": "F", "f": "F", "male": "M", "man": "M", "m": "M"}
 
 
 @transaction.atomic

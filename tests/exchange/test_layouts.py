@@ -53,6 +53,16 @@ def test_every_layout_imports_the_same_when_wrapped_and_littered(db, tmp_path, l
     assert import_rows(study, clean.rows).recordings == 0
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_every_layout_reads_the_same_when_windows_saved_its_text(read, layout, encoding):
+    files = mini.ALL[layout]()
+    clean = read(files)
+    texts = {name: text for name, text in files.items() if isinstance(text, str)}
+    saved = {name: text.replace("\n", "\r\n").encode(encoding) for name, text in texts.items()}
+    assert read(files | saved) == clean
+
+
 def test_the_command_reports_and_analyses_only_the_participants_stretches(db, tmp_path):
     folder, out = mini.write(tmp_path, mini.daic_woz() | {"301_P.zip": b"PK"}), io.StringIO()
     call_command("import_corpus", folder, "--study=s", stdout=out, stderr=out)

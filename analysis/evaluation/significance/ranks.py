@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from analysis.evaluation.dataset import Floats
+from analysis.arrays import Floats
 
 Z = stats.norm.ppf(0.975)
 

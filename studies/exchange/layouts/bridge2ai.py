@@ -5,8 +5,8 @@ from typing import Any
 
 from analysis.errors import Refused
 from studies.exchange.layouts.corpus import LAYOUTS, PHQ_POSITIVE, Corpus, Layout, keyed
-from studies.exchange.manifest import SEXES
 from studies.exchange.tables import Line, read_table
+from studies.participants.models import SEXES
 from studies.protocols.questionnaires import PHQ9
 
 AUDIO = r"audio/sub-([^/]+?)_ses-([^/]+?)_task-([^/]+)\.wav"

@@ -1,6 +1,7 @@
 """What importers share: a folder's files, and a place for rows, problems and notes."""
 
 import csv
+import filecmp
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +15,7 @@ from analysis.registry import Registry
 from studies.exchange.layouts.turns import Span
 from studies.exchange.manifest import LONGEST_NAME
 from studies.exchange.rows import Row
-from studies.exchange.tables import LARGEST_TABLE_BYTES, Line
+from studies.exchange.tables import Line, texts_of
 
 MOST_FILES = 1_000_000
 PHQ_POSITIVE = 10
@@ -64,7 +65,7 @@ class Corpus:
         """The file that matches, if any. Copies of it must be alike."""
         names = [match.string for match in self.matching(pattern)]
         for other in names[1:]:
-            if _bytes(self.files[other]) != _bytes(self.files[names[0]]):
+            if not filecmp.cmp(self.files[other], self.files[names[0]], shallow=False):
                 raise Refused(f"{names[0]} and {other} differ. Remove one of them.")
         return self.files[names[0]] if names else None
 
@@ -116,7 +117,7 @@ def keyed(lines: Iterable[Line], key: Callable[[Line], str], table: str) -> dict
 
 def bare_cells(path: Path) -> list[list[str]]:
     """The cells of a file that has no usable header, without quotes and empty lines."""
-    text = _bytes(path).decode("utf-8-sig", errors="replace")
+    text = next(texts_of(path), "")
     delimiter = ";" if ";" in text else ","
     try:
         lines = list(csv.reader(text.splitlines(), delimiter=delimiter))
@@ -131,12 +132,3 @@ def number(cell: str, what: str, low: float, high: float) -> float:
     if value is None:
         raise Refused(f"{what} is empty")
     return value
-
-
-def _bytes(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > LARGEST_TABLE_BYTES:
-            raise Refused(f"{path.name} is larger than {LARGEST_TABLE_BYTES // 2**20} MiB.")
-        return path.read_bytes()
-    except OSError as error:
-        raise Refused(f"{path.name} cannot be read: {error.strerror}.") from error

@@ -4,7 +4,7 @@ from analysis.audio.decoding import END_SLACK_S, decode
 from studies.exchange.layouts import avec
 from studies.exchange.layouts.corpus import LAYOUTS, Corpus, Layout
 from studies.exchange.layouts.turns import Span, separate
-from studies.exchange.manifest import SEXES
+from studies.participants.models import SEXES
 
 TABLES = {f"{split}_split.csv": split for split in ("train", "dev", "test")}
 FIRST_AUTONOMOUS = 600

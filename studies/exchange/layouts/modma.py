@@ -5,8 +5,8 @@ from typing import Any
 from analysis.audio import decode
 from analysis.errors import Refused, UnusableAudio
 from studies.exchange.layouts.corpus import LAYOUTS, PHQ_POSITIVE, Corpus, Layout, keyed
-from studies.exchange.manifest import SEXES
 from studies.exchange.tables import Line, read_table
+from studies.participants.models import SEXES
 
 TABLE = r"subjects_information_audio[^/]*\.(xlsx|csv)"
 AUDIO = r"(\d{7,8})/(0[1-9]|[12]\d)\.wav"

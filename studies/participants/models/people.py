@@ -7,6 +7,8 @@ from pataka.fields import SealedLine
 from studies.access.models import Study, new_token
 from studies.protocols.models import ConsentText, Protocol, latest
 
+SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}  # as typed
+
 
 class Participant(models.Model):
     class Sex(models.TextChoices):

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand
+from tqdm import tqdm
 
 from analysis.errors import Refused
 from analysis.features import STANDARD_SETS
@@ -32,7 +33,8 @@ class Command(BaseCommand):
         self.stdout.write(f"Layout: {found.layout}.")
         for note in found.notes:
             self.stdout.write(note)
-        outcome = import_rows(target, found.rows, dry_run=dry_run)
+        with tqdm(desc="Reading", total=len(found.rows), unit="row", disable=None) as bar:
+            outcome = import_rows(target, found.rows, dry_run=dry_run, advance=bar.update)
         problems = found.problems + outcome.problems
         for problem in problems:
             self.stderr.write(problem)

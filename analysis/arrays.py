@@ -1,0 +1,7 @@
+"""Names for the kinds of array that every layer passes around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
