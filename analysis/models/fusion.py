@@ -4,15 +4,14 @@ from collections.abc import Callable
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from analysis.arrays import Floats
 from analysis.models.decision import decide, memberships
 
-Floats = NDArray[np.float64]
 Rule = Literal["equal", "tuned", "vote"]
 TENTHS = 10
-BENEFIT_OF_DOUBT = 0.25  # inner folds are small, so even a part at chance keeps some weight
+BENEFIT_OF_DOUBT = 0.05  # inner folds are small, so even a part at chance keeps some weight
 
 
 class Combiner(BaseEstimator):
@@ -32,9 +31,9 @@ class Combiner(BaseEstimator):
         self.weights_, self.tried_ = np.full(len(parts), 1 / len(parts)), 0
         if self.rule == "merit":
             rated = np.array([rate(part) for part in parts])
-            # Both are about the correlation with the truth: from an AUC, or from a relative RMSE.
-            skill = 2 * rated - 1 if self.classes else np.sqrt((1 - rated**2).clip(0))
-            self.weights_ = skill.clip(0) + BENEFIT_OF_DOUBT
+            # About the share of variance explained: from an AUC, or from a relative RMSE.
+            explained = (2 * rated - 1).clip(0) ** 2 if self.classes else (1 - rated**2).clip(0)
+            self.weights_ = explained + BENEFIT_OF_DOUBT
             self.weights_ /= self.weights_.sum()
         while self.rule == "tuned":
             nearby = [w for move in (0, *moves) if (w := self.weights_ + move).min() > -1e-9]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn import clone
 
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.arrays import Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.folds import Outcome
 from analysis.evaluation.system import System, rating
 from analysis.models.fusion import Combiner, Rule
@@ -24,18 +25,15 @@ class Fusion(System):
     def needs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(need for part in self.parts.values() for need in part.needs))
 
-    def usable(self, data: Dataset) -> dict[str, System]:
-        return self.parts
-
     def check(self, data: Dataset) -> None:
-        for part in self.usable(data).values():
+        for part in self.parts.values():
             part.check(data)
 
     def seconds_per_fold(self, data: Dataset) -> float:
         return sum(part.seconds_per_fold(data) for part in self.parts.values())
 
     def learn(self, data: Dataset) -> Floats:
-        self.parts_ = {name: clone(part).fit(data) for name, part in self.usable(data).items()}
+        self.parts_ = {name: clone(part).fit(data) for name, part in self.parts.items()}
         inner = np.stack([part.inner_ for part in self.parts_.values()])
         self.combiner_ = Combiner(self.rule, len(data.classes)).fit(inner, partial(rating, data))
         self.tried_ = self.combiner_.tried_

@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 from sklearn import clone
 
+from analysis.arrays import Floats
 from analysis.evaluation import splits
-from analysis.evaluation.dataset import Dataset, Floats
+from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.system import System, rating
 from analysis.models.fusion import Combiner, Rule
 
@@ -22,15 +23,21 @@ def by_task(system: System, tasks: Tasks) -> System:
 class PerGroup(System):
     """Fuses the models of a visit's groups. With none of them, the overall model speaks.
 
-    A group with too few participants for the inner folds gets no model of its own.
+    A group with too few participants for the inner folds gets no model of its own. `pooled` is the
+    overall model's share of every score, which steadies the models of small groups.
     """
 
     def __init__(
-        self, system: System, by: str = "task", rule: Rule | Literal["merit"] = "equal"
+        self,
+        system: System,
+        by: str = "task",
+        rule: Rule | Literal["merit"] = "equal",
+        pooled: float = 0,
     ) -> None:
         self.system = system
         self.by = by
         self.rule = rule
+        self.pooled = pooled
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -54,13 +61,12 @@ class PerGroup(System):
             whole = self.overall_
             self.drivers_, self.choices_, self.tried_ = whole.drivers_, whole.choices_, whole.tried_
             return whole.inner_
-        self.absorb(f"every {self.by}", self.overall_, weight=0)
+        self.absorb(f"every {self.by}", self.overall_, weight=self.pooled)
         inner = np.stack([data.placed(own, self.models_[n].inner_) for n, own in groups.items()])
         self.combiner_ = Combiner(self.rule, len(data.classes)).fit(inner, partial(rating, data))
         self.tried_ += self.combiner_.tried_
-        for (name, model), weight in zip(
-            self.models_.items(), self.combiner_.weights_, strict=True
-        ):
+        weights = (1 - self.pooled) * self.combiner_.weights_
+        for (name, model), weight in zip(self.models_.items(), weights, strict=True):
             self.absorb(f"{self.by} {name}", model, weight=weight, prefix=f"{name}: ")
         return self._combined(inner, self.overall_.inner_)
 
@@ -86,4 +92,4 @@ class PerGroup(System):
 
     def _combined(self, parts: Floats, overall: Floats) -> Floats:
         fused = self.combiner_.transform(parts)
-        return np.where(np.isnan(fused), overall, fused)
+        return np.where(np.isnan(fused), overall, fused + self.pooled * (overall - fused))
