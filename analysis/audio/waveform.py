@@ -68,14 +68,14 @@ def _resampled(audio: Audio, rate: int) -> Audio:
     return Audio(soxr.resample(audio.samples, audio.rate, rate), rate)
 
 
-@shared
 def opening(audio: Audio, seconds: int) -> Audio:
     """The first seconds, or all of it if it is no longer."""
-    return (
-        Audio(audio.samples[: seconds * audio.rate], audio.rate)
-        if audio.duration_s > seconds
-        else audio
-    )
+    return _cut(audio, seconds) if audio.duration_s > seconds else audio
+
+
+@shared
+def _cut(audio: Audio, seconds: int) -> Audio:
+    return Audio(audio.samples[: seconds * audio.rate], audio.rate)
 
 
 def frames(samples: NDArray[Any], *, length: int, hop: int) -> NDArray[Any]:

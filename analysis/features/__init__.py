@@ -1,6 +1,7 @@
 """Audio or landmarks in, named numbers out. An undefined measurement is NaN, never 0."""
 
 import json
+import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import ClassVar, TypeVar
@@ -30,6 +31,11 @@ class Extractor:
     def gaps(self, audio: Audio) -> str:
         """Why values are missing for this audio, such as "it has no voiced speech", if any are."""
         return ""
+
+    def explained(self, audio: Audio) -> tuple[dict[str, float], str]:
+        """The values and, if any are missing, the `gaps`."""
+        values = self(audio)
+        return values, "" if all(map(math.isfinite, values.values())) else self.gaps(audio)
 
 
 EXTRACTORS: Registry[Extractor] = Registry(__name__, noun="feature set")

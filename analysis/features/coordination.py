@@ -10,9 +10,10 @@ import numpy as np
 
 from analysis.audio import Audio
 from analysis.features import Extractor, register
-from analysis.features.framewise import frame_extractor, while_speaking
+from analysis.features.cepstra import cepstra
+from analysis.features.framewise import while_speaking
 
-CEPSTRA, DELAYS = 6, 8
+RATE, CEPSTRA, DELAYS = 8_000, 6, 8
 SPACINGS = (1, 3, 7)  # in frames
 RANKS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 40, 48)
 FEWEST_FRAMES, MOST_FRAMES = 120, 6000
@@ -36,9 +37,7 @@ class Coordination(Extractor):
 
 
 def _tracks(audio: Audio) -> np.ndarray:
-    return while_speaking(audio, frame_extractor("mfcc").frames(audio))[
-        :MOST_FRAMES, 1 : 1 + CEPSTRA
-    ]
+    return while_speaking(audio, cepstra(audio, RATE)[:, 1 : 1 + CEPSTRA])[:MOST_FRAMES]
 
 
 def _spectrum(tracks: np.ndarray, spacing: int) -> np.ndarray:

@@ -7,7 +7,6 @@ speaker's register or on the gain.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from analysis.audio import Audio
 from analysis.audio.activity import levels_db, runs, speaking
@@ -58,6 +57,8 @@ class Prosody(Extractor):
 
 
 def _measure(audio: Audio) -> list[float]:
+    from scipy.signal import find_peaks  # slow to import, and every set loads this file
+
     f0_hz = pitch(audio).f0_hz[: len(speaking(audio))]
     first, last = np.flatnonzero(np.isfinite(f0_hz))[[0, -1]]
     f0_st, level_db, sounding = (

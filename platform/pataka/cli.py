@@ -26,6 +26,7 @@ NEED_NO_TABLES = {"check", "diffsettings", "makemigrations", "migrate", "showmig
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command and return its exit status. A failure that is no bug is told in one line."""
+    installation.collect_less()
     try:
         return _dispatch(sys.argv[1:] if argv is None else argv)
     except Refused as reason:

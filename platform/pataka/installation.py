@@ -1,5 +1,7 @@
 """What sets one installation apart: its folder, addresses and cores. Imports no Django."""
 
+import atexit
+import gc
 import os
 import sys
 import tempfile
@@ -63,6 +65,12 @@ def public_url() -> str:
 def cache_compiled_code() -> None:
     """Keep numba's machine code in the user's cache, since site-packages may be read-only."""
     os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("pataka") / "numba"))
+
+
+def collect_less() -> None:
+    """Collecting among the libraries' objects, as they load and at exit, slows every command."""
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
 
 
 def cores() -> int:

@@ -94,8 +94,9 @@ def _summary(sets: Sequence[Extractor], path: Path) -> tuple[list[str], Any]:
     """The columns and their one row. Missing values are explained on standard error."""
     audio, values = decode(path), dict[str, float]()
     for each in sets:
-        values |= each(audio)
-        if gaps := each.gaps(audio):
+        own, gaps = each.explained(audio)
+        values |= own
+        if gaps:
             sys.stderr.write(f"pataka: {path}: {each.name} has missing values: {gaps}\n")
     return list(values), [list(values.values())]
 

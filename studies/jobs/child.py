@@ -9,6 +9,8 @@ import warnings
 import django
 from django.db import close_old_connections
 
+from pataka.installation import collect_less
+
 GRACE_S = 2  # for the job in hand to end by itself at a stop
 _busy = threading.Lock()
 
@@ -67,6 +69,7 @@ def _stop_with_parent() -> None:
 
 
 if __name__ == "__main__":
+    collect_less()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     os.environ["DJANGO_SETTINGS_MODULE"] = "pataka.settings"
     django.setup()

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from analysis.audio import Audio
 from analysis.errors import UnusableAudio
-from analysis.features import STANDARD_SETS, extractor
+from analysis.features import FRAMES, STANDARD_SETS, extractor
 from analysis.features.inputs import MARKS, stamp
 from analysis.landmarks import DEFAULT_DETECTOR, detect
 from studies.jobs.queue import every, job, warm_up
@@ -76,14 +76,11 @@ def analyse(recording_id: int, sets: Sequence[str] = STANDARD_SETS) -> None:
 
 def _measured(recording: Recording, name: str, audio: Audio) -> FeatureRow:
     measure = extractor(name)
-    values = measure(audio)
-    if isinstance(values, dict):
-        plain = {
-            key: float(value) if math.isfinite(value) else None for key, value in values.items()
-        }
-        gaps = measure.gaps(audio) if None in plain.values() else ""
+    if FRAMES in name:
+        plain, gaps = frames.store(recording, np.asarray(measure(audio))), ""
     else:
-        plain, gaps = frames.store(recording, values), ""
+        values, gaps = measure.explained(audio)
+        plain = {key: float(v) if math.isfinite(v) else None for key, v in values.items()}
     return FeatureRow(recording=recording, set=name, stamp=measure.stamp, values=plain, gaps=gaps)
 
 
