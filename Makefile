@@ -41,6 +41,7 @@ lock: | $(BIN)/uv
 $(INSTALLED): pyproject.toml $(LOCK) | $(BIN)/uv
 	$(BIN)/uv pip install --python $(BIN)/python --quiet --compile-bytecode --require-hashes -r $(LOCK)
 	$(BIN)/uv pip install --python $(BIN)/python --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q analysis platform studies
 	touch $@
 
 $(BIN)/uv:
