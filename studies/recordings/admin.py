@@ -28,6 +28,7 @@ BADGES = {"ready": "badge-good", "pending": "badge-warn", "unusable": "badge-bad
 @admin.register(Recording)
 class RecordingAdmin(PagedAdmin):
     study_path = "visit__participant__study"
+    ordering = ["-pk"]
     list_display: Any = ["name", "visit", "task", "state", "seconds", "landmarks", "problem"]
     list_filter = ["status"]
     list_select_related = ["visit__participant"]

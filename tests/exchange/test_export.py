@@ -130,6 +130,7 @@ def test_an_export_honours_choices_and_is_safe_to_open(study, tmp_path):
         secret in held for secret in (b"secret@", b"left,", speech_wav(1), speech_wav(3))
     )
     assert speech_wav(0) in files.values()
+    assert b'"audio_not_shared": 1' in files["export.json"]
     assert pd.read_csv(tmp_path / "manifest.csv")["participant"].tolist() == ["all", "no_reuse"]
     assert pd.read_csv(tmp_path / "tables/visits.csv")["phq9"].tolist() == [9, 9, 9]
     assert "'=cmd()" in pd.read_csv(tmp_path / "tables/answers.csv")["answer"].tolist()

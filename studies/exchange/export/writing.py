@@ -65,6 +65,7 @@ def write(scope: Scope, sink: Sink, form: Form) -> dict[str, Any]:
     )
     for pk, data in marks.iterator(BATCH):
         sink.text(f"textgrids/{pk}.TextGrid", Landmarks.from_bytes(bytes(data)).to_textgrid())
+    speakers = scope.recordings.values_list("visit__participant", flat=True)
     summary = {
         "format": FORMAT,
         "pataka": version("pataka"),
@@ -75,6 +76,7 @@ def write(scope: Scope, sink: Sink, form: Form) -> dict[str, Any]:
         "participants": scope.people.count(),
         "recordings": scope.recordings.count(),
         "recordings_with_audio": len(paths),
+        "audio_not_shared": sum(scope.audio and not scope.has_audio(pk) for pk in speakers),
         "problems": problems,
     }
     sink.text("export.json", json.dumps(summary, indent=1))
@@ -172,7 +174,10 @@ def _codebook(tables: dict[str, Table]) -> Table:
 
 
 def described(summary: dict[str, Any]) -> str:
+    withheld = summary["audio_not_shared"]
     return (
         f"{summary['participants']} participants and {summary['recordings']} recordings, "
         f"{summary['recordings_with_audio']} of them with audio"
+        + f" (consent does not allow sharing that of {withheld})"
+        * bool(withheld)
     )

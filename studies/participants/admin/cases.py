@@ -25,7 +25,7 @@ class CaseAdmin(PagedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         unsent = Alert.objects.filter(case=OuterRef("pk"), sent_at=None)
-        return staff.cases_of(request.user).annotate(unsent=Exists(unsent))
+        return staff.cases_of(request.user).annotate(unsent=Exists(unsent)).order_by(*self.ordering)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return super().has_view_permission(request) and staff.watched_by(request.user).exists()

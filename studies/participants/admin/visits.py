@@ -23,6 +23,7 @@ class VisitAdmin(PagedAdmin):
     list_display: Any = ["__str__", "state", "label", "totals", "device", "completed_at"]
     list_select_related = ["participant"]
     search_fields = ["participant__code"]
+    ordering = ["-pk"]
     readonly_fields = ["participant", "name", "state", "protocol", "totals", "background"]
     readonly_fields += ["device", "browser", "opens_at", "closes_at", "completed_at"]
     fields = [*readonly_fields, "label"]
