@@ -12,7 +12,7 @@ from analysis.evaluation.dataset import Dataset
 from analysis.models.decision import decide, memberships
 
 PREVALENCES = (0.05, 0.10, 0.20)
-AGES = {"under 30": 0, "30 to 49": 30, "50 and over": 50}
+AGES = {"29 and under": 0, "30 to 49": 30, "50 and over": 50}
 MOST_LEVELS, CALIBRATION_BINS = 12, 5
 FEWEST_TO_MEASURE = 5  # in each class. With fewer, a bootstrap can claim certainty.
 

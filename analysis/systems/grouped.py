@@ -71,9 +71,8 @@ class PerGroup(System):
         return self._combined(inner, self.overall_.inner_)
 
     def part_scores(self, data: Dataset) -> dict[str, Floats]:
-        if not self.models_ and (own_parts := self.overall_.part_scores(data)):
-            return own_parts
-        return self._scores(data)
+        own_parts = self.overall_.part_scores(data)
+        return own_parts if own_parts and not self.models_ else self._scores(data) | own_parts
 
     def _scores(self, data: Dataset) -> dict[str, Floats]:
         parts = {f"every {self.by}": self.overall_.decision_function(data)}

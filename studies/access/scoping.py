@@ -40,6 +40,10 @@ class StudyAdmin(admin.ModelAdmin):
         own = {f"{self.study_path or 'pk'}__in": studies_with(request.user, self.right)}
         return super().get_queryset(request).filter(**own)
 
+    def get_list_display(self, request: HttpRequest) -> Any:
+        columns = super().get_list_display(request)
+        return [name for name in columns if name != "study" or not request.GET.get("study")]
+
     def get_list_filter(self, request: HttpRequest) -> Any:
         return [*([StudyFilter] if self.study_path else []), *super().get_list_filter(request)]
 
@@ -79,6 +83,8 @@ class StudyAdmin(admin.ModelAdmin):
         if "cl" in context:
             listed = context["cl"].queryset.order_by().values(self.study_path or "pk")
             context["synthetic_studies"] = Study.objects.filter(synthetic=True, pk__in=listed)
+            chosen = studies_with(request.user, self.right).filter(slug=request.GET.get("study"))
+            context.setdefault("study", chosen.first())
         return response
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:

@@ -27,7 +27,8 @@ def pages_of(study):
 def test_every_page_of_a_synthetic_study_says_so(db, client, synthetic):
     study = make_study(synthetic=synthetic)
     client.force_login(make_member(study))
-    for url in ["/staff/", *(url for pair in pages_of(study) for url in pair)]:
+    empty = reverse("admin:experiments_partition_changelist") + "?study=mood"
+    for url in ["/staff/", empty, *(url for pair in pages_of(study) for url in pair)]:
         page = client.get(url)
         assert (page.status_code, NOTICE in page.text) == (200, synthetic), url
 

@@ -8,6 +8,7 @@ from analysis.evaluation.splits import cross_validation
 from analysis.models.fusion import Combiner
 from analysis.systems import SYSTEMS
 from analysis.systems.acoustic import OnFeatures
+from analysis.systems.ensemble import FAMILIES
 from analysis.systems.grouped import PerGroup
 
 
@@ -30,7 +31,8 @@ def test_it_adapts_to_the_tasks_and_to_a_severity(spoken):
     system = SYSTEMS["ensemble"].build()
     data = spoken(system.needs)
     fold = cross_validation(data, folds=3)[0]
-    assert list(run_fold(system, data, fold).parts) == ["every task", "task read", "task talk"]
+    parts = ["every task", "task read", "task talk", *FAMILIES]
+    assert list(run_fold(system, data, fold).parts) == parts
     one = data[(data.table["task"] == "read").to_numpy()]
     scored = replace(one, classes=()).having(label=5 + 10 * one.table["label"])
     outcome = run_fold(system, scored, fold)

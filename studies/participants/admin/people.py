@@ -18,7 +18,7 @@ from studies.protocols.models import Protocol
 
 @admin.register(Participant)
 class ParticipantAdmin(PagedAdmin):
-    list_display: Any = ["code", "study", "status", "stage", "sex", "age", "site", "split"]
+    list_display: Any = ["code", "study", "status", "stage", "sex", "years", "site", "split"]
     list_filter = ["status", "stage", "sex", "split"]
     search_fields = ["code"]
     ordering = ["study", "code"]
@@ -31,6 +31,10 @@ class ParticipantAdmin(PagedAdmin):
         # Django filters by any column, which would spell out an address or a link to an analyst.
         shown = lookup.split("__")[0] in self.list_display
         return shown and super().lookup_allowed(lookup, value, request)
+
+    @admin.display(description="age", ordering="age")
+    def years(self, person: Participant) -> str | None:
+        return None if person.age is None else f"{person.age:g}"
 
     def get_urls(self) -> list[URLPattern]:
         pages: dict[str, Any] = {
