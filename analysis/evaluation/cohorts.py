@@ -15,6 +15,11 @@ from analysis.evaluation.labels import NUMBER, default_rule, labelled
 FINGERPRINT = ["duration_s", "level_dbfs", "peak_dbfs", "noise_dbfs"]
 QUALITY = (*FINGERPRINT, "snr_db", "clipped_fraction", "speech_s", "bandwidth_hz")
 CATEGORIES = ("task", "sex", "device", "site", "visit")
+SIGNS = {
+    **{"<=": operator.le, "≤": operator.le, ">=": operator.ge, "≥": operator.ge},
+    **{"<": operator.lt, ">": operator.gt, "!=": operator.ne, "=": operator.eq},
+}
+
 Exclusion = dict[str, str]
 
 
@@ -26,23 +31,29 @@ class Cohort:
 
 
 def select(
-    table: pd.DataFrame, *, label: str = "", where: Sequence[str] = (), seed: int = 0
+    table: pd.DataFrame,
+    *,
+    label: str = "",
+    where: Sequence[str] = (),
+    seed: int = 0,
+    whole: bool = True,
 ) -> Cohort:
     """Label a table of recordings and keep those that meet every condition.
 
     A condition reads `task=vowel,pataka`, `site!=north`, `age>=30` or `snr_db>=15`. A row whose
     `reason` is filled in is left out for that reason. Until the table has the quality measures,
-    conditions on them and the search for copies are passed over.
+    conditions on them and the search for copies are passed over. If the table is a `whole` study,
+    a value that it lacks is refused as a slip.
     """
     table = Dataset.of(table, {}).table.assign(row=range(len(table)))
     rule = label or default_rule(table)
     labels = labelled(table, rule)
     table = table.assign(label=labels.values, reason=table.get("reason", ""))
-    for condition in where:
+    for condition, meets in [(each, _meets(table, each, whole)) for each in where]:
         if condition.strip().startswith(QUALITY):
-            _exclude(table, ~_meets(table, condition), f"its quality fails {condition}")
+            _exclude(table, ~meets[table.index], f"its quality fails {condition}")
         else:
-            table = table[_meets(table, condition)]
+            table = table[meets[table.index]]
     _exclude(table, table["label"].isna(), "the label rule gives its visit no label")
     if "peak_dbfs" in table:
         _exclude(table, table["duration_s"].isna(), "its features could not be extracted")
@@ -59,8 +70,8 @@ def select(
     return Cohort(data, left.reindex(columns=names, fill_value="").to_dict("records"), rule)
 
 
-def _meets(table: pd.DataFrame, condition: str) -> pd.Series:
-    found = re.fullmatch(r"\s*(\w+)\s*(!=|<=|>=|=)\s*(.*?)\s*", condition, re.DOTALL)
+def _meets(table: pd.DataFrame, condition: str, whole: bool) -> pd.Series:
+    found = re.fullmatch(rf"\s*(\w+)\s*({'|'.join(SIGNS)})\s*(.*?)\s*", condition, re.DOTALL)
     if not found:
         raise Refused(f"“{condition}” is not a condition. Write task=vowel or age>=30.")
     name, sign, wanted = found.groups()
@@ -74,12 +85,15 @@ def _meets(table: pd.DataFrame, condition: str) -> pd.Series:
     if pd.api.types.is_numeric_dtype(values):
         if not re.fullmatch(NUMBER, wanted):
             raise Refused(f"“{condition}” needs a number.")
-        compare = {"=": operator.eq, "!=": operator.ne, "<=": operator.le, ">=": operator.ge}[sign]
         # A held vowel has no pause in which to measure noise, which is no fault of its quality.
-        return compare(values, float(wanted)) | (values.isna() & (name in QUALITY))
-    if sign in ("<=", ">="):
+        return SIGNS[sign](values, float(wanted)) | (values.isna() & (name in QUALITY))
+    if sign not in ("=", "!="):
         raise Refused(f"{name} is not a number, so “{condition}” needs = or !=.")
     listed = [each.replace("\\,", ",").strip() for each in re.split(r"(?<!\\),", wanted)]
+    present = set(values)
+    if whole and (absent := [each for each in listed if each not in present]):
+        some = ", ".join(sorted(filter(None, map(str, present)))[:20]) or "none"
+        raise Refused(f"No recording has the {name} “{absent[0]}”. There are: {some}.")
     return values.isin(listed) == (sign == "=")
 
 

@@ -39,7 +39,7 @@ def labelled(table: pd.DataFrame, rule: str) -> Labels:
     >>> labelled(table, "phq9<=5, phq9>=16").values.tolist(), labelled(table, "phq9>=10").classes
     ([0.0, nan, 1.0], ('PHQ-9 < 10', 'PHQ-9 ≥ 10'))
     """
-    rule = "".join(rule.split()).lower()
+    rule = "".join(rule.split()).lower().replace("≥", ">=").replace("≤", "<=")
     if rule == IMPORTED:
         return Labels(table[IMPORTED].astype(float), ("label 0", "label 1"), "")
     if re.fullmatch(r"\w+", rule):

@@ -43,7 +43,8 @@ def of_system(run: Run, table: pd.DataFrame) -> Experiment:
         table = table.assign(
             reason=table["reason"].mask(outside, "its participant is not in the partition")
         )
-    cohort = select(table, label=run.label, where=where, seed=run.seed)
+    typed_now = where == run.where  # a partition may name a site whose people have since left
+    cohort = select(table, label=run.label, where=where, seed=run.seed, whole=typed_now)
     if not partition:
         folds, described = splits.by_scheme(cohort.data, run.split, repeats=run.repeats)
     run.label = cohort.rule

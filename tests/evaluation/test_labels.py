@@ -20,6 +20,7 @@ TABLE = pd.DataFrame({
     ("rule", "expected"),
     [
         ("PHQ9 >= 10", [0, 0, 1, 1, 1, NONE]),
+        ("phq9 ≥ 10", [0, 0, 1, 1, 1, NONE]),
         ("phq9<=5,phq9>=16", [0, NONE, NONE, 1, 1, NONE]),
         ("phq9<=5,phq9>=16,diagnosis", [0, NONE, NONE, 1, NONE, NONE]),
         ("phq9:5,10,15,20", [0, 1, 2, 3, 4, NONE]),
@@ -34,6 +35,8 @@ def test_label_rules(rule, expected):
     ("where", "people"),
     [
         (["age>=30", "age<=40"], "bc"),
+        (["age>30", "age≤50"], "cd"),
+        (["age<30"], "a"),
         (["site=y, z"], "cde"),
         (["site!=y"], "abe"),
         (["site=x\\, y"], "a"),
@@ -50,6 +53,8 @@ def test_cohorts(where, people):
         ({"label": "phq9<=12,phq9>=8"}, "overlap"),
         ({"label": "phq9>10"}, "not a label rule"),
         ({"where": ["colour=red"]}, "cannot be chosen by “colour”"),
+        ({"where": ["site!=Z"]}, "No recording has the site “Z”. There are: x, x, y, y, z"),
+        ({"where": ["site=y,w"]}, "No recording has the site “w”"),
         ({"where": ["age>=99"]}, "None of the 6 recordings can be used, and 0 are in the cohort"),
     ],
 )
