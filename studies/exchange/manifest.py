@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from analysis.errors import Refused
 from studies.exchange.rows import Row
+from studies.exchange.spelling import spelled_alike
 from studies.exchange.tables import Line, table_lines
 from studies.participants.models import SEXES, Visit
 from studies.protocols.questionnaires import SCALES
@@ -38,7 +39,8 @@ def read_manifest(
             rows.append(_row(line, folder))
         except Refused as reason:
             problems.append(f"line {line.number}: {line.cells.get('path', 'no path')}: {reason}")
-    return rows, problems
+    is_export = all(row.visit_order is not None for row in rows)  # which nobody typed
+    return rows if is_export else spelled_alike(rows), problems
 
 
 def _row(line: Line, folder: Path) -> Row:

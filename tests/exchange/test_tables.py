@@ -53,3 +53,16 @@ def test_ids_that_pandas_wrote_as_floats_are_the_same_ids(tmp_path):
     (tmp_path / "t.csv").write_text("path,participant,visit\na,7.0,1.0\nb,7.01,1.10\n")
     rows, _ = read_manifest(tmp_path / "t.csv")
     assert [(row.participant, row.visit) for row in rows] == [("7", "1"), ("7.01", "1.10")]
+
+
+def test_a_stray_capital_makes_no_new_visit_task_device_or_site(tmp_path):
+    lines = [f"{n},p,{name},{name},{name},{name}" for n, name in enumerate(["One", "one", "one"])]
+    (tmp_path / "t.csv").write_text("\n".join(["path,participant,visit,task,device,site", *lines]))
+    rows, _ = read_manifest(tmp_path / "t.csv")
+    assert {(row.visit, row.task, row.device, row.site) for row in rows} == {("one",) * 4}
+
+
+def test_ids_that_differ_only_in_capitals_are_named(tmp_path):
+    (tmp_path / "t.csv").write_text("path,participant\na,P01\nb,P02\nc,p01\n")
+    with pytest.raises(Refused, match=r"'P01' \(line 2\) and 'p01' \(line 4\)"):
+        read_manifest(tmp_path / "t.csv")
