@@ -71,7 +71,7 @@ class IVectorSystem(TunedLinear):
         for column, (target, weight) in enumerate(zip(targets.T, weights.T, strict=True)):
             model = LogisticRegression(solver="newton-cholesky", warm_start=True, tol=1e-6)
             for step, cost in enumerate(costs if np.ptp(target) else ()):
-                model.set_params(C=cost).fit(z, target, weight)
+                model.fit(z, target, cost * weight)  # the same as C, which scikit-learn is retiring
                 paths[step, :, column] = np.append(model.coef_, model.intercept_)
         return paths
 
