@@ -1,6 +1,8 @@
-"""Untrusted bytes to blocks of samples, through FFmpeg held to a few formats and codecs."""
+"""Untrusted bytes to blocks of samples, mostly through FFmpeg held to a few formats and codecs."""
 
+import os
 import sys
+import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -12,6 +14,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from analysis.audio.containers import read_at
 from analysis.audio.waveform import Samples
 from analysis.errors import UnusableAudio
 
@@ -31,9 +34,42 @@ AMR_FRAME_S = 0.02
 MAX_LOST_S = 0.1  # a stray tag in an MP3 costs a frame or two
 BLOCK_SAMPLES = 1 << 16
 
+Blocks = Iterator[tuple[Samples, int]]
 
-def excerpt(file: BinaryIO, start_s: float, end_s: float) -> Iterator[tuple[Samples, int]]:
+
+def excerpt(file: BinaryIO, start_s: float, end_s: float) -> Blocks:
     """Float32 blocks, a row for each channel, with their rate. `end_s` may be infinite."""
+    if wav := _plain_wav(file):
+        return _from_plain_wav(wav, start_s, end_s)
+    return _from_ffmpeg(file, start_s, end_s)
+
+
+def _plain_wav(file: BinaryIO) -> wave.Wave_read | None:
+    """A well-formed 16-bit WAV, the commonest file, which FFmpeg would read in tiny packets."""
+    size = file.seek(0, os.SEEK_END)
+    if read_at(file, 0, 8) != b"RIFF" + (size - 8).to_bytes(8, "little", signed=True)[:4]:
+        return None
+    file.seek(0)
+    try:
+        wav = wave.Wave_read(file)
+    except (wave.Error, EOFError, RuntimeError):
+        return None
+    channels, width, rate, frames, *_ = wav.getparams()
+    usual = width == 2 and channels <= MAX_CHANNELS and rate in RATES_HZ
+    return wav if usual and 0 < frames * channels * width <= size - file.tell() else None
+
+
+def _from_plain_wav(wav: wave.Wave_read, start_s: float, end_s: float) -> Blocks:
+    channels, _, rate, frames, *_ = wav.getparams()
+    first, last = (round(min(seconds * rate, frames)) for seconds in (start_s, end_s))
+    _check_length((last - first) / rate, rate)
+    wav.setpos(first)
+    for start in range(first, last, BLOCK_SAMPLES):
+        block = np.frombuffer(wav.readframes(min(BLOCK_SAMPLES, last - start)), np.int16)
+        yield _scaled(block.reshape(-1, channels).T.copy()), rate
+
+
+def _from_ffmpeg(file: BinaryIO, start_s: float, end_s: float) -> Blocks:
     with _opened(file) as stream:
         container = cast(InputContainer, stream.container)
         rate, stated_s = stream.rate, (container.duration or 0) / av.time_base
@@ -79,7 +115,7 @@ def _opened(file: BinaryIO) -> Iterator[AudioStream]:
             raise UnusableAudio("the file has no audio track")
         stream = container.streams.audio[0]
         name = stream.codec_context.codec.canonical_name if stream.codec_context else "unknown"
-        if not name.startswith(CODECS):
+        if not name.startswith(CODECS) or name.startswith("pcm_s64"):  # PyAV cannot give those
             raise UnusableAudio(f"the audio codec ({name}) is not supported")
         if stream.rate not in RATES_HZ:
             raise UnusableAudio(f"the sample rate is {stream.rate} Hz, outside 8 to 384 kHz")

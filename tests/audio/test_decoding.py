@@ -1,10 +1,13 @@
 import csv
 import io
+from contextlib import suppress
 
 import av
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
 
 from analysis.audio import at_rate, decode, media_type, streams
 from analysis.audio.synthesis import Voice, speak
@@ -84,6 +87,24 @@ def test_samples_match_libsndfile(format, subtype):
     assert np.allclose(read(data).samples[:90_000], expected[:90_000], atol=1e-5)
 
 
+@pytest.mark.parametrize("channels", [1, 2])
+@pytest.mark.parametrize("span", [{}, {"start_s": 0.3, "end_s": 5.9}, {"end_s": 6.05}])
+def test_a_plain_wav_reads_as_it_does_through_ffmpeg(channels, span, monkeypatch):
+    data = written(np.outer(SPEECH.samples, [1, 0.5][:channels]))
+    assert streams._plain_wav(io.BytesIO(data))
+    direct = read(data, **span)
+    monkeypatch.setattr(streams, "_plain_wav", lambda file: None)
+    assert np.array_equal(direct.samples, read(data, **span).samples)
+
+
+@given(st.integers(0, 43), st.integers(0, 255))
+def test_a_damaged_wav_header_is_read_or_refused(place, byte):
+    data = bytearray(written(SPEECH.samples[:8000]))
+    data[place] = byte
+    with suppress(UnusableAudio):
+        assert np.isfinite(read(bytes(data)).samples).all()
+
+
 @pytest.mark.parametrize("size", [b"\0" * 4, b"\xff" * 4])
 def test_a_streamed_wav_is_read_to_its_end(size):
     data = written(SPEECH.samples)
@@ -131,6 +152,7 @@ def test_resampling_while_reading_equals_resampling_afterwards():
         (b"ffconcat version 1.0\nfile take.wav\n", "playlist"),
         (b"#EXTM3U\ntake.wav\n", "playlist"),
         (encoded("matroska", "ac3", 48_000), "codec"),
+        (encoded("wav", "pcm_s64le", 16_000), "codec"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
