@@ -19,6 +19,7 @@ from studies.recordings.extraction import due, lacking, load_features, load_land
 from studies.recordings.frames import StoredFrames
 from studies.recordings.models import Recording
 
+BATCH = 500
 COLUMNS = {
     "recording_id": "pk",
     "visit_id": "visit",
@@ -96,10 +97,18 @@ def load_input(need: str, ids: Sequence[int]) -> Any:
     if name == MARKS:
         marks = load_landmarks(ids)
         return column([marks[pk].until(seconds) if name != need else marks[pk] for pk in ids])
-    # A recording that is shorter than the cut has no row of its own for it.
-    stored = load_features(ids, name) | (load_features(ids, need) if name != need else {})
-    rows = [stored[pk] for pk in ids]
-    return column([StoredFrames(**row) for row in rows] if name.endswith(FRAMES) else rows)  # type: ignore[arg-type]
+    if name.endswith(FRAMES):
+        return column([StoredFrames(**row) for row in _stored(need, ids)])
+    # As dicts, a large study's values would take ten times the memory.
+    batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+    return pd.concat((column(_stored(need, batch)) for batch in batches), ignore_index=True)
+
+
+def _stored(need: str, ids: Sequence[int]) -> list[dict[str, Any]]:
+    """A recording that is shorter than a cut has no row of its own for it."""
+    stored = load_features(ids, need)
+    stored |= load_features([pk for pk in ids if pk not in stored], parse(need)[0])
+    return [stored[pk] for pk in ids]
 
 
 def _typed(column: pd.Series) -> pd.Series:
