@@ -78,6 +78,8 @@ def measure(share: float) -> None:
     ours_s = timed("import and extract", folder, "import_corpus", folder / "manifest.csv")
     ours_s += timed("landmark-fusion", folder, *experiment)
     timed("ensemble, one repeat", folder, "experiment", "--repeats", 1, "--out", folder / "report")
+    timed("significance", folder, "significance", "--set", "durations", "--out", folder / "tests")
+    timed("retrain", folder, "retrain")
     timed("export", folder, "export_study", "--out", folder / "export")
     sample, start = files[:: max(round(20 * share), 1)], time.perf_counter()
     with ProcessPoolExecutor(cores()) as pool:

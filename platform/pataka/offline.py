@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -22,6 +22,7 @@ from analysis.spreadsheet import write_csv
 from pataka.audio_files import AudioFiles
 
 SUFFIXES = {"tsv": ".tsv", "textgrid": ".TextGrid"}
+SCORED_AT_ONCE = 100
 
 
 def main(argv: list[str]) -> int:
@@ -120,14 +121,15 @@ def _score(files: AudioFiles, args: argparse.Namespace) -> None:
     with args.model.open("rb") as stored:
         model = Model.load(stored)
     needs, classes = model.system.needs, tuple(model.card["classes"])
-    known = {"participant": "", "sex": args.sex, "task": _task(args.task, model.card["tasks"])}
-
-    def row(path: Path, inputs: dict[str, Any]) -> list[Any]:
-        table = pd.DataFrame([inputs["quality"] | known])
-        data = Dataset.of(table, {need: column([inputs[need]]) for need in needs}, classes=classes)
-        return [str(path), *model.predictions(data)[0]]
-
-    rows = [row(*each) for each in files.each(partial(_inputs, {"quality", *needs}))]
+    known = {"sex": args.sex, "task": _task(args.task, model.card["tasks"])}
+    measured, rows = files.each(partial(_inputs, {"quality", *needs})), []
+    while batch := dict(islice(measured, SCORED_AT_ONCE)):
+        table = pd.DataFrame(own["quality"] | known for own in batch.values())
+        inputs = {need: column([own[need] for own in batch.values()]) for need in needs}
+        data = Dataset.of(table.assign(participant=table.index), inputs, classes=classes)
+        rows += [
+            (str(path), *said) for path, said in zip(batch, model.predictions(data), strict=True)
+        ]
     if rows:
         with _new_table(args.out) if args.out else nullcontext(sys.stdout) as file:
             write_csv(file, ["path", "score", "predicted", "probability"], rows)
