@@ -35,21 +35,22 @@ def select(
     *,
     label: str = "",
     where: Sequence[str] = (),
+    settled: Sequence[str] = (),
     seed: int = 0,
-    whole: bool = True,
 ) -> Cohort:
     """Label a table of recordings and keep those that meet every condition.
 
     A condition reads `task=vowel,pataka`, `site!=north`, `age>=30` or `snr_db>=15`. A row whose
     `reason` is filled in is left out for that reason. Until the table has the quality measures,
-    conditions on them and the search for copies are passed over. If the table is a `whole` study,
-    a value that it lacks is refused as a slip.
+    conditions on them and the search for copies are passed over. In `where`, a value that the table
+    lacks is refused as a slip. `settled` conditions, such as a partition's, may name one.
     """
     table = Dataset.of(table, {}).table.assign(row=range(len(table)))
     rule = label or default_rule(table)
     labels = labelled(table, rule)
     table = table.assign(label=labels.values, reason=table.get("reason", ""))
-    for condition, meets in [(each, _meets(table, each, whole)) for each in where]:
+    met = {each: _meets(table, each, typed=each in where) for each in (*settled, *where)}
+    for condition, meets in met.items():
         if condition.strip().startswith(QUALITY):
             _exclude(table, ~meets[table.index], f"its quality fails {condition}")
         else:
@@ -70,7 +71,7 @@ def select(
     return Cohort(data, left.reindex(columns=names, fill_value="").to_dict("records"), rule)
 
 
-def _meets(table: pd.DataFrame, condition: str, whole: bool) -> pd.Series:
+def _meets(table: pd.DataFrame, condition: str, *, typed: bool) -> pd.Series:
     found = re.fullmatch(rf"\s*(\w+)\s*({'|'.join(SIGNS)})\s*(.*?)\s*", condition, re.DOTALL)
     if not found:
         raise Refused(f"“{condition}” is not a condition. Write task=vowel or age>=30.")
@@ -91,7 +92,7 @@ def _meets(table: pd.DataFrame, condition: str, whole: bool) -> pd.Series:
         raise Refused(f"{name} is not a number, so “{condition}” needs = or !=.")
     listed = [each.replace("\\,", ",").strip() for each in re.split(r"(?<!\\),", wanted)]
     present = set(values)
-    if whole and (absent := [each for each in listed if each not in present]):
+    if typed and (absent := [each for each in listed if each not in present]):
         some = ", ".join(sorted(filter(None, map(str, present)))[:20]) or "none"
         raise Refused(f"No recording has the {name} “{absent[0]}”. There are: {some}.")
     return values.isin(listed) == (sign == "=")

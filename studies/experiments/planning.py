@@ -30,21 +30,20 @@ FUSION_RULES = {
 
 def of_system(run: Run, table: pd.DataFrame) -> Experiment:
     """Its experiment on this table, without inputs. Sets the run's label rule and basis."""
-    partition, where = run.partition, run.where
+    partition, settled = run.partition, []
     if partition:
         if run.label not in ("", partition.label):
             raise Refused(
                 f"Partition {partition} is balanced for {partition.label}, not {run.label}."
             )
-        run.label, where = partition.label, [*partition.where, *where]
+        run.label, settled = partition.label, partition.where
         folds, described = folds_of(partition), partition.folds["described"]
         dealt = {person for fold in folds for person in (*fold.train, *fold.test)}
         outside = ~table["participant"].isin(dealt) & (table["reason"] == "")
         table = table.assign(
             reason=table["reason"].mask(outside, "its participant is not in the partition")
         )
-    typed_now = where == run.where  # a partition may name a site whose people have since left
-    cohort = select(table, label=run.label, where=where, seed=run.seed, whole=typed_now)
+    cohort = select(table, label=run.label, where=run.where, settled=settled, seed=run.seed)
     if not partition:
         folds, described = splits.by_scheme(cohort.data, run.split, repeats=run.repeats)
     run.label = cohort.rule

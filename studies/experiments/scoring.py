@@ -85,7 +85,6 @@ def _in_cohort(model: TrainedModel, table: pd.DataFrame) -> pd.DataFrame:
     """The recordings of the kind that it trained on, whether or not they have a label yet."""
     as_one = table.assign(label=0, participant="")  # so that copied audio is scored too
     try:
-        cohort = select(as_one, label=IMPORTED, where=model.where, whole=False)
-        return table.iloc[cohort.data.table["row"]]
+        return table.iloc[select(as_one, label=IMPORTED, settled=model.where).data.table["row"]]
     except Refused:  # there are none
         return table[:0]

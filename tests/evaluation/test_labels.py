@@ -61,3 +61,9 @@ def test_cohorts(where, people):
 def test_what_cannot_be_done_is_refused(asked, message):
     with pytest.raises(Refused, match=message):
         select(TABLE, **asked)
+
+
+def test_a_settled_condition_may_name_a_value_that_has_gone_but_a_new_one_may_not():
+    assert "".join(select(TABLE, settled=["site=y,w"]).data.table["participant"]) == "cd"
+    with pytest.raises(Refused, match="No recording has the site “Z”"):
+        select(TABLE, settled=["site=y,w"], where=["site!=Z"])
