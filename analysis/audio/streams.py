@@ -47,7 +47,7 @@ def excerpt(file: BinaryIO, start_s: float, end_s: float) -> Blocks:
 def _plain_wav(file: BinaryIO) -> wave.Wave_read | None:
     """A well-formed 16-bit WAV, the commonest file, which FFmpeg would read in tiny packets."""
     size = file.seek(0, os.SEEK_END)
-    if read_at(file, 0, 8) != b"RIFF" + (size - 8).to_bytes(8, "little", signed=True)[:4]:
+    if int.from_bytes(read_at(file, 4, 4), "little") + 8 != size:  # the RIFF header's length
         return None
     file.seek(0)
     try:

@@ -1,7 +1,6 @@
 """Keep what this release stores: `python -m tests.releases.record`. Never change what is kept."""
 
 import io
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,7 @@ import numpy as np
 import soundfile
 
 from analysis.audio.synthesis import Voice, speak
+from benchmarks.harness import installation
 
 KEY = "opens only the synthetic backups in these tests"
 PEOPLE = 20
@@ -33,11 +33,11 @@ def fill():
 
 
 def record(kept, scratch):
-    own = {"PATAKA_DATA": f"{scratch}/data", "PATAKA_KEY": KEY, "DATABASE_URL": "", "REDIS_URL": ""}
+    environment = installation(Path(scratch)) | {"PATAKA_KEY": KEY}
 
     def pataka(*args):
         command = [sys.executable, "manage.py", *map(str, args)]
-        subprocess.run(command, env=os.environ | own, check=True)
+        subprocess.run(command, env=environment, check=True)
 
     kept.mkdir()
     pataka("shell", "-c", "from tests.releases.record import fill; fill()")

@@ -174,10 +174,10 @@ def _codebook(tables: dict[str, Table]) -> Table:
 
 
 def described(summary: dict[str, Any]) -> str:
-    withheld = summary["audio_not_shared"]
-    return (
+    counts = (
         f"{summary['participants']} participants and {summary['recordings']} recordings, "
         f"{summary['recordings_with_audio']} of them with audio"
-        + f" (consent does not allow sharing that of {withheld})"
-        * bool(withheld)
     )
+    if withheld := summary["audio_not_shared"]:
+        return f"{counts} (consent does not allow sharing that of {withheld})"
+    return counts
