@@ -125,6 +125,13 @@ def decrypted(source: IO[bytes], secrets: Iterable[bytes]) -> io.BufferedReader:
     return io.BufferedReader(Decryptor(source, secrets), CHUNK)
 
 
+def read_through(plain: IO[bytes]) -> None:
+    """Read a decrypted file to its end and rewind it, so that damage shows before it is used."""
+    while plain.read(16 * CHUNK):
+        pass
+    plain.seek(0)
+
+
 def encrypt(pieces: Iterable[bytes], target: IO[bytes], secret: bytes) -> None:
     encryptor = Encryptor(target, secret)
     for piece in pieces:

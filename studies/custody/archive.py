@@ -73,13 +73,19 @@ class Backup:
         return file
 
 
+def check_destination(path: Path) -> None:
+    if path.exists():
+        raise Refused(f"{path} exists. Choose a new name, so that no good backup is lost.")
+    if not path.parent.is_dir():
+        raise Refused(f"There is no folder {path.parent}.")
+
+
 @contextmanager
 def writing(path: Path, passphrase: str | None) -> Iterator[Add]:
     """Yields a function that adds a seekable file. The backup appears only once it is whole."""
     if passphrase is not None and len(passphrase) < SHORTEST_PASSPHRASE:
         raise Refused(f"A passphrase needs at least {SHORTEST_PASSPHRASE} characters.")
-    if not path.parent.is_dir():
-        raise Refused(f"There is no folder {path.parent}.")
+    check_destination(path)
     salt = os.urandom(16).hex() if passphrase else None
     key = _derive_key(passphrase, salt) if passphrase and salt else keys.keyring()[0]
     header = Header(pataka_backup=Contents.current_format(), passphrase_salt=salt)
@@ -123,9 +129,7 @@ def reading(path: Path, ask_passphrase: Callable[[], str]) -> Iterator[Backup]:
         except encryption.WrongKey:
             cause = "That is not its passphrase" if salt else "It needs the PATAKA_KEY that made it"
             raise Refused(f"{path} cannot be opened. {cause}.") from None
-        while plain.read(encryption.CHUNK):
-            pass
-        plain.seek(0)
+        encryption.read_through(plain)
         with tarfile.open(fileobj=plain, mode="r:") as tar:
             yield Backup(tar, header)
 

@@ -4,6 +4,7 @@ import io
 import json
 import tempfile
 from collections.abc import Iterable
+from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,9 +18,10 @@ from analysis.errors import Refused
 from pataka import encryption, keys
 from pataka.ledger import files as ledger_files
 from pataka.storage import encrypted_storage
+from studies.access import audit
 from studies.access.models import Study
 from studies.custody import archive, tables
-from studies.custody.verification import check_store, fault_of
+from studies.custody.verification import UNREADABLE, check_store, described
 
 
 def check_installation() -> None:
@@ -34,9 +36,8 @@ def check_installation() -> None:
 
 def back_up(path: Path, passphrase: str | None) -> tuple[int, list[str]]:
     """Gives the number of files kept, not counting the ledger, and a message for each fault."""
-    if path.exists():
-        raise Refused(f"{path} exists. Choose a new name, so that no good backup is lost.")
     with archive.writing(path, passphrase) as add:
+        audit.record(None, "made a backup")  # first, so that the backup's own trail has it
         made = timezone.now()
         with tables.snapshot():
             migrations = tables.applied_migrations()
@@ -72,14 +73,12 @@ def _add_files(add: archive.Add, names: Iterable[str]) -> dict[str, str]:
     """Gives the fault of each file that could not be added."""
     faults = {}
     for name in names:
-        if not (fault := fault_of(name)):  # read first, or a damaged one would spoil the archive
+        with ExitStack() as opened:
             try:
-                file = encrypted_storage.open(name)
-            except FileNotFoundError:
-                fault = "The file is missing."
+                file = opened.enter_context(encrypted_storage.open(name))
+                encryption.read_through(file)  # or a damaged one would spoil the archive
+            except UNREADABLE as error:
+                faults[name] = described(error)
             else:
-                with file:
-                    add(f"files/{name}", file)
-        if fault:
-            faults[name] = fault
+                add(f"files/{name}", file)
     return faults

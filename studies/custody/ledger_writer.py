@@ -4,9 +4,8 @@ Accounts and credentials are followed through signals, because Django's own page
 change them too. `entries` is imported where it is used, as pydantic would slow every command.
 """
 
-import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +52,7 @@ def connect() -> None:
 
 def add(*new: "Entry") -> None:
     """Queue entries with the current transaction, and write them once it has committed."""
-    pending = [PendingEntry(name=entry.name, content=json.dumps(entry.dump())) for entry in new]
+    pending = [PendingEntry(name=entry.name, content=entry.content) for entry in new]
     PendingEntry.objects.bulk_create(pending)
     transaction.on_commit(flush, robust=True)  # the scheduler makes up for a failure
 
@@ -88,14 +87,20 @@ def catch_up() -> None:
         return
     from pataka.ledger import entries
 
-    written, accounts = set(files.names()), entries.Account.latest()
+    accounts = entries.Account.latest()
     due += [entry for person in decided.distinct() for entry in _decisions(person)]
     for account in map(_account, inactive):
         if account.subject not in accounts or accounts[account.subject].is_active:
             due.append(account)
+    write_missing(due)
+
+
+def write_missing(due: Iterable["Entry"]) -> None:
+    """Write entries straight to the file store, except those that are there already."""
+    written = set(files.names())
     for entry in due:
         if entry.name not in written:
-            files.write(entry.name, json.dumps(entry.dump()))
+            files.write(entry.name, entry.content)
 
 
 def account_subject(user: User) -> str:

@@ -3,10 +3,9 @@
 The ledger lacks them if the file store was lost, and 0.1.0 entered no codes.
 """
 
-import json
-
 from pataka.ledger import entries, files
 from studies.access.models import AuditEntry, Study
+from studies.custody import ledger_writer
 from studies.custody.archive import Backup
 from studies.custody.erasure import ERASED
 from studies.participants.models import Participant
@@ -30,10 +29,7 @@ def enter(backup: Backup) -> None:
                 due += [entries.ErasureRequest.of(person), entries.Erasure.of(person)]
             elif files.hashed(person.token) in asked:
                 due.append(entries.ErasureRequest.of(person))
-    written = set(files.names())
-    for entry in due:
-        if entry.name not in written:
-            files.write(entry.name, json.dumps(entry.dump()))
+    ledger_writer.write_missing(due)
 
 
 def _erased_since(backup: Backup) -> set[str]:

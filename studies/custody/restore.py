@@ -1,6 +1,6 @@
 """Putting a backup in place of an installation's content, on either database."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from django.apps import apps
@@ -11,6 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from tqdm import tqdm
 
 from analysis.errors import Refused
+from analysis.tables.wording import some
 from pataka.ledger import entries
 from pataka.ledger import files as ledger_files
 from pataka.locks import exclusive
@@ -73,9 +74,8 @@ def check_nothing_is_lost(compared: dict[str, Comparison]) -> None:
             "into an empty one, or give --overwrite to replace them all."
         )
     if extra := compared["Files"].lost:
-        more = f" and {len(extra) - 5} more" if len(extra) > 5 else ""
         raise Refused(
-            f"The file store holds files that this backup lacks: {', '.join(extra[:5])}{more}. "
+            f"The file store holds files that this backup lacks: {some(extra)}. "
             "Make a new backup from the database that lists them, or give --overwrite to delete "
             "them."
         )
@@ -118,12 +118,15 @@ def repair_files(backup: Backup) -> list[str]:
     """Put back the files that are missing or damaged here, complete the ledger, change no row."""
     if restore_marker.exists():
         raise Refused("A restore was interrupted. Finish it first, without --repair.")
-    hashes, repaired = dict(Recording.objects.values_list("audio", "sha256")), []
+    hashes, holders, repaired = {}, defaultdict(list), []
+    for pk, name, sha256 in Recording.objects.values_list("pk", "audio", "sha256"):
+        hashes[name] = sha256
+        holders[name].append(pk)
     wanted = verification.named_files() | set(filter(_is_ledger, backup.files))
     for name in tqdm(sorted(backup.files & wanted), unit="file", disable=None):
         if verification.fault_of(name, hashes.get(name)):
             with exclusive(erasure.LOCK):
-                if name not in hashes or Recording.objects.filter(audio=name).exists():
+                if name not in hashes or Recording.objects.filter(pk__in=holders[name]).exists():
                     repaired.append(encrypted_storage.put(name, backup.file(name)))
     ledger_writer.catch_up()
     past_erasures.enter(backup)

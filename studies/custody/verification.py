@@ -19,13 +19,14 @@ from studies.jobs.health import PROBE
 from studies.recordings.models import ArrayRow, Recording
 
 READERS = 4
+UNREADABLE = (FileNotFoundError, PermissionError, DecryptionError)
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
     files_read: int
     faults: list[str]
-    strays: list[str]  # files that no row names
+    strays: list[str]  # files that the database does not list
 
 
 def verify() -> Report:
@@ -36,9 +37,9 @@ def verify() -> Report:
     with ThreadPoolExecutor(READERS) as readers:
         outcomes = readers.map(lambda name: fault_of(name, hashes.get(name)), due)
         found = list(tqdm(outcomes, total=len(due), unit="file", disable=None))
-    still_named = named_files()
+    still_named, owners = named_files(), _owners() if any(found) else {}
     faults = [
-        f"{name}{_owner(name)}: {fault}"
+        f"{name}{owners.get(name, '')}: {fault}"
         for name, fault in zip(due, found, strict=True)
         if fault and (name in still_named or name not in named) and not _is_lost_cache(name)
     ]
@@ -58,16 +59,18 @@ def check_store() -> None:
 
 def fault_of(name: str, sha256: str | None = None) -> str:
     """Read a whole file, which checks its encryption, and give its fault, if any."""
-    digest = hashlib.sha256()
     try:
         with encrypted_storage.open(name) as file:
-            while block := file.read(2**20):
-                digest.update(block)
-    except FileNotFoundError:
-        return "The file is missing."
-    except (DecryptionError, PermissionError) as error:
-        return str(getattr(error, "strerror", error))
-    return "" if sha256 in (None, digest.hexdigest()) else "It is not the audio that was stored."
+            found = hashlib.file_digest(file, "sha256").hexdigest()
+    except UNREADABLE as error:
+        return described(error)
+    return "" if sha256 in (None, found) else "It is not the audio that was stored."
+
+
+def described(error: Exception) -> str:
+    """One of the `UNREADABLE` errors, as a file's fault."""
+    missing = isinstance(error, FileNotFoundError)
+    return "The file is missing." if missing else str(getattr(error, "strerror", error))
 
 
 def named_files() -> set[str]:
@@ -79,10 +82,11 @@ def _is_lost_cache(name: str) -> bool:
     return tables.is_disposable(name) and not encrypted_storage.exists(name)
 
 
-def _owner(name: str) -> str:
+def _owners() -> dict[str, str]:
+    """Whose recording each audio file is, as text to follow its name."""
     shown = ("visit__participant__study__slug", "visit__participant__code", "pk")
-    row = Recording.objects.filter(audio=name).values_list(*shown).first()
-    return " (study {}, participant {}, recording {})".format(*row) if row else ""
+    rows = Recording.objects.order_by("-pk").values_list("audio", *shown)
+    return {name: " (study {}, participant {}, recording {})".format(*row) for name, *row in rows}
 
 
 def _unreadable_rows() -> Iterator[str]:

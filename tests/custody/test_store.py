@@ -14,6 +14,7 @@ from django.db import connection
 
 from analysis.errors import Refused
 from pataka.storage import encrypted_storage
+from studies.access.models import AuditEntry
 from studies.custody import erasure, jobs
 from studies.participants.models import Participant
 from studies.recordings.models import Recording
@@ -43,6 +44,15 @@ def spoil_email(code):
     connection.cursor().execute(f"UPDATE {table} SET email = 'spoilt' WHERE code = %s", [code])
 
 
+@on_disk
+def test_a_refused_backup_is_not_in_the_audit_trail(recordings, run):
+    run("backup", "b")
+    for path, cause in (("b", "exists"), ("nowhere/b", "no folder")):
+        with pytest.raises(Refused, match=cause):
+            run("backup", path)
+    assert AuditEntry.objects.filter(action="made a backup").count() == 1
+
+
 def test_verify_names_what_is_missing_damaged_swapped_or_stray(recordings, run, capsys):
     assert "Checked 3 files. Faults: 0. Strays: 0." in run("verify")
     missing, damaged, swapped = (recording.audio.name for recording in recordings)
@@ -55,7 +65,7 @@ def test_verify_names_what_is_missing_damaged_swapped_or_stray(recordings, run, 
     with pytest.raises(Refused, match="Missing or damaged: 4"):
         call_command("verify")
     said, errors = capsys.readouterr()
-    assert "Stray, as no row names it: audio/99/left.wav" in said
+    assert "Stray file, not in the database: audio/99/left.wav" in said
     expected = [
         (missing, "participant P0", "is missing"),
         (damaged, "participant P1", "is damaged"),

@@ -1,5 +1,6 @@
 """The kinds of ledger entry."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Self
 
@@ -22,6 +23,10 @@ class Entry(Document):
     @property
     def name(self) -> str:
         return f"{FOLDER}/{self.kind}/{self.subject}"
+
+    @property
+    def content(self) -> str:
+        return json.dumps(self.dump())
 
     @classmethod
     def names(cls) -> list[str]:

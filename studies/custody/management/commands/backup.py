@@ -6,8 +6,7 @@ from django.core.management import BaseCommand
 
 from analysis.errors import Refused
 from pataka import keys
-from studies.access import audit
-from studies.custody import passphrases
+from studies.custody import archive, passphrases
 from studies.custody.backup import back_up, check_installation
 
 
@@ -19,8 +18,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         check_installation()
+        archive.check_destination(file)  # before a passphrase is typed twice
         passphrase = passphrases.ask(twice=True) if keys.is_own() else None
-        audit.record(None, "made a backup")
         kept, problems = back_up(file, passphrase)
         for problem in problems:
             self.stderr.write(problem)

@@ -11,7 +11,7 @@ from studies.custody.verification import check_store
 
 
 class Command(BaseCommand):
-    help = "Erase one participant, and all that was made from them, for good."
+    help = "Permanently erase one participant and everything derived from their data."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("participant", help="their code")

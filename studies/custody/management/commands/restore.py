@@ -25,7 +25,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
         add = parser.add_argument
         add("--overwrite", action="store_true", help="replace all that is here")
-        add("--dry-run", action="store_true", help="only show what it holds and what would go")
+        add("--dry-run", action="store_true", help="only show what it holds and what would be lost")
         add("--repair", action="store_true", help="only put back missing or damaged files")
 
     def handle(
@@ -48,13 +48,16 @@ class Command(BaseCommand):
 
     def show(self, contents: archive.Contents, compared: dict[str, Comparison]) -> None:
         lines = [f"A backup of {contents.made:%F %H:%M} UTC, made by Pataka {contents.version}."]
-        row = "{:<14}{:>14}{:>8}{:>10}".format
-        lines.append(row("", "In the backup", "Here", "Would go"))
+        row = "{:<14}{:>14}{:>8}{:>16}".format
+        lines.append(row("", "In the backup", "Here", "Would be lost"))
         for title, each in compared.items():
             lines.append(row(title, each.in_backup.total(), each.here.total(), len(each.lost)))
         for title in ("Studies", "Accounts", "Files"):
             if lost := compared[title].lost:
-                lines += [f"{title} that would go:", *(f"  {name}" for name in lost[:MOST_NAMES])]
+                lines += [
+                    f"{title} that would be lost:",
+                    *(f"  {name}" for name in lost[:MOST_NAMES]),
+                ]
                 lines += [f"  and {len(lost) - MOST_NAMES} more"] * (len(lost) > MOST_NAMES)
         self.stdout.write("\n".join(lines))
         self.stdout.flush()

@@ -30,4 +30,6 @@ class Command(BaseCommand):
             raise Refused(f"{len(problems)} files or rows could not be read. Keep the old keys.")
         key_check.retire_old_keys()
         audit.record(None, "changed the encryption key")
-        self.stdout.write(f"Everything is under the new key. Files encrypted again: {changed}.")
+        self.stdout.write(
+            f"Everything is encrypted with the new key. Files encrypted again: {changed}."
+        )

@@ -7,14 +7,14 @@ from studies.custody.verification import verify
 
 
 class Command(BaseCommand):
-    help = "Read every stored file against its hash, and list the files that no row names."
+    help = "Read every stored file against its hash, and list files that the database lacks."
 
     def handle(self, **options: Any) -> None:
         report = verify()
         for fault in report.faults:
             self.stderr.write(fault)
         for name in report.strays:
-            self.stdout.write(f"Stray, as no row names it: {name}")
+            self.stdout.write(f"Stray file, not in the database: {name}")
         self.stdout.write(
             f"Checked {report.files_read} files. Faults: {len(report.faults)}. "
             f"Strays: {len(report.strays)}."
