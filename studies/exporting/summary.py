@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import computed_field
 
 from analysis.documents import Document
+from analysis.tables.wording import counted
 
 
 class Summary(Document):
@@ -31,11 +32,11 @@ class Summary(Document):
     @property
     def counts(self) -> str:
         counts = (
-            f"{self.participants} participants and {self.recordings} recordings, "
-            f"{self.recordings_with_audio} of them with audio"
+            f"{counted(self.participants, 'participant')} and "
+            f"{counted(self.recordings, 'recording')}, {self.recordings_with_audio} with audio"
         )
         if self.audio_not_shared:
-            return f"{counts} (consent does not allow sharing that of {self.audio_not_shared})"
+            return f"{counts} ({self.audio_not_shared} without, as consent to share it was refused)"
         return counts
 
     @property

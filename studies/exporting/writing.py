@@ -16,7 +16,7 @@ from tqdm import tqdm
 from analysis.errors import Refused
 from analysis.landmarks import Landmarks
 from analysis.tables.manifest import COLUMNS as MANIFEST_COLUMNS
-from pataka.encryption import DecryptionError
+from pataka.encryption import DecryptionError, read_through
 from pataka.storage import encrypted_storage
 from studies.access.models import AuditEntry
 from studies.exporting import tidy
@@ -98,28 +98,27 @@ def write(scope: Scope, sink: Sink, layout: Layout) -> Summary:
 def _write_audio(scope: Scope, sink: Sink, layout: Layout) -> tuple[dict[int, str], list[str]]:
     """Each recording's path, and a message for any that storage could not give."""
     paths, written, problems = {}, dict[str, str](), []
-    columns = ("audio", "task", "visit__order", "visit__participant__code")
-    recordings = list(scope.recordings.select_related("visit__participant").only(*columns))
-    for recording in tqdm(recordings, unit="file", disable=None):
-        if not scope.has_audio(recording.visit.participant_id):
+    person = ("visit__participant", "visit__participant__code")
+    recordings = scope.recordings.values_list("pk", "audio", "task", "visit__order", *person)
+    for pk, stored, task, order, person_id, code in tqdm(recordings, unit="file", disable=None):
+        if not scope.has_audio(person_id):
             continue
-        if (stored := str(recording.audio)) not in written:  # excerpts share their file
-            path = _path(recording, layout.bids) + PurePosixPath(stored).suffix
+        if stored not in written:  # excerpts share their file
+            stem = _path(_subject(code, person_id), order, pk, task, layout.bids)
+            path = stem + PurePosixPath(stored).suffix
             try:
                 _copy(stored, sink, path)
             except (FileNotFoundError, DecryptionError):
-                problems.append(f"The audio of recording {recording.pk} is missing or damaged.")
+                problems.append(f"The audio of recording {pk} is missing or damaged.")
                 continue
             written[stored] = path
-        paths[recording.pk] = written[stored]
+        paths[pk] = written[stored]
     return paths, problems
 
 
 def _copy(stored: str, sink: Sink, path: str) -> None:
     with encrypted_storage.open(stored) as source:
-        while source.read(2**20):  # first, or a damaged file would be left half written
-            pass
-        source.seek(0)
+        read_through(source)  # or a damaged file would be left half written
         with sink.file(path) as target:
             shutil.copyfileobj(source, target, 2**20)
 
@@ -133,13 +132,12 @@ def _subject(code: str, pk: int) -> str:
     return f"{_label(code)}n{pk}"
 
 
-def _path(recording: Recording, bids: bool) -> str:
-    visit, task = recording.visit, _label(recording.task) or "speech"
-    subject = _subject(visit.participant.code, visit.participant_id)
+def _path(subject: str, visit_order: int, pk: int, task: str, bids: bool) -> str:
+    task = _label(task) or "speech"
     if not bids:
-        return f"audio/{subject}/{recording.pk}_{task}"
-    folders = f"sub-{subject}", f"ses-{visit.order + 1}"
-    return f"{'/'.join(folders)}/audio/{'_'.join(folders)}_task-{task}_run-{recording.pk}_audio"
+        return f"audio/{subject}/{pk}_{task}"
+    folders = f"sub-{subject}", f"ses-{visit_order + 1}"
+    return f"{'/'.join(folders)}/audio/{'_'.join(folders)}_task-{task}_run-{pk}_audio"
 
 
 def _manifest(scope: Scope, paths: dict[int, str]) -> Table:
