@@ -13,6 +13,7 @@ from studies.access.models import Study, studies_of
 from studies.access.rights import Right, require
 from studies.api.models import Token
 from studies.api.schemas import Cursor, Problem
+from studies.work.models import BackgroundWork
 
 REQUESTS = Limit("api", most=20_000, window_s=600)  # of one account
 PROBLEMS = {frozenset({400, 401, 403, 404, 409, 422, 429}): Problem}
@@ -33,6 +34,11 @@ def study_for(request: Any, slug: str, *rights: Right) -> Study:
     for right in rights:
         require(request.user, study, right)
     return study
+
+
+def require_done(work: BackgroundWork) -> None:
+    if work.status != work.Status.DONE:
+        raise HttpError(409, f"{work} has no result: its status is {work.status}. {work.error}")
 
 
 def responses(schema: Any, *statuses: int) -> dict[Any, Any]:

@@ -1,7 +1,10 @@
 """Start an experiment, and fetch what it found."""
 
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
+import pandas as pd
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
@@ -10,7 +13,14 @@ from ninja.errors import HttpError
 from analysis.errors import Refused
 from studies.access.models import Study
 from studies.access.rights import Right
-from studies.api.common import audit_export, audit_request, paginate, responses, study_for
+from studies.api.common import (
+    audit_export,
+    audit_request,
+    paginate,
+    require_done,
+    responses,
+    study_for,
+)
 from studies.api.schemas import Cursor, Page, PredictionOut, RunIn, RunOut
 from studies.experiments import running
 from studies.experiments.forms import RunForm
@@ -64,7 +74,7 @@ def list_predictions(request: Any, slug: str, id: int, cursor: Query[Cursor]) ->
     """Each held-out visit in each repeat. For analysts with the permission to export."""
     run = _done(study := study_for(request, slug, Right.ANALYSE, Right.EXPORT), id)
     audit_export(request, study, "predictions", run)
-    table = running.predictions(run).iloc[cursor.after :]
+    table = _predictions(run.pk, run.ended_at).iloc[cursor.after :]
     table = table[table["participant"].isin(Scope(study).people.values_list("code", flat=True))]
     shown = table.head(cursor.limit)
     return {
@@ -73,12 +83,17 @@ def list_predictions(request: Any, slug: str, id: int, cursor: Query[Cursor]) ->
     }
 
 
+@lru_cache(maxsize=1)
+def _predictions(pk: int, ended_at: datetime | None) -> pd.DataFrame:
+    """Kept for the next page. The time tells a run from another that had its number."""
+    return running.predictions(Run.objects.defer("result").get(pk=pk))
+
+
 def _runs(study: Study) -> QuerySet[Run]:
     return Run.objects.filter(study=study).defer("plan", "result")
 
 
 def _done(study: Study, pk: int) -> Run:
     run = get_object_or_404(_runs(study), pk=pk)
-    if run.status != Run.Status.DONE:
-        raise HttpError(409, f"This run has no result: its status is {run.status}. {run.error}")
+    require_done(run)
     return run

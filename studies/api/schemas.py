@@ -6,13 +6,15 @@ from typing import Annotated, Any, Generic, TypeVar
 from ninja import Field, Schema
 from pydantic import BaseModel, ConfigDict
 
+from analysis.evaluation.power_question import Question
 from analysis.systems import DEFAULT_SYSTEM
-from studies.experiments.forms import MOST_REPEATS, MOST_SHUFFLES
+from studies.experiments.forms import LARGEST_SEED, MOST_REPEATS, MOST_SHUFFLES, TEST_PERCENTS
 from studies.participants.models import Visit
 
 LARGEST_PAGE = 1000
 T = TypeVar("T")
 Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]  # PostgreSQL cannot hold NUL
+Texts = Annotated[list[Text], Field(max_length=50)]
 
 
 class Problem(Schema):
@@ -93,15 +95,17 @@ class RunIn(BaseModel):
     system: Text = DEFAULT_SYSTEM
     options: dict[Text, Text] = Field({}, max_length=50)
     label: Text = Field("", description="A label rule, such as phq9>=10.")
-    where: list[Text] = Field([], max_length=50, description="Conditions, such as age>=30.")
+    where: Texts = Field([], description="Conditions, such as age>=30.")
     split: Text = Field("cv", description="A scheme, or the name of a partition.")
     repeats: int | None = Field(None, ge=1, le=MOST_REPEATS)
     shuffles: int = Field(0, ge=0, le=MOST_SHUFFLES)
-    test_percent: int | None = Field(None, ge=5, le=75, description="For the split holdout.")
+    test_percent: int | None = Field(
+        None, ge=TEST_PERCENTS[0], le=TEST_PERCENTS[1], description="For the split holdout."
+    )
     from_first_visit: bool = Field(False, description="Predict change from each first visit.")
     leave_session_out: bool = False
     optimism: bool = False
-    seed: int = Field(0, ge=0, le=2**31 - 1)
+    seed: int = Field(0, ge=0, le=LARGEST_SEED)
     accept_slow: bool = Field(False, description="Start even a search that will take minutes.")
 
 
@@ -135,3 +139,49 @@ class PredictionOut(BaseModel):
     label: float
     score: float | None
     predicted: float | None
+
+
+class AnalysisIn(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    set: Text = Field(examples=["prosody"])
+    where: Texts = []
+    adjust: Texts = Field([], description="Covariates beside the usual ones, or `none`.")
+
+
+class SignificanceIn(AnalysisIn):
+    label: Text = ""
+    visits: Texts = Field([], description="Two visits to compare, in place of a label.")
+    pooled: bool = False
+
+
+class ChangeIn(AnalysisIn):
+    outcome: Text = ""
+    by: Text = ""
+
+
+class AnalysisOut(Schema):
+    id: int
+    set: str = Field(alias="feature_set")
+    where: list[str]
+    adjust: list[str]
+    status: str
+    error: str
+    summary: str
+    created_at: datetime.datetime
+
+
+class SignificanceOut(AnalysisOut):
+    label: str
+    visits: list[str]
+    pooled: bool
+
+
+class ChangeOut(AnalysisOut):
+    outcome: str = Field(alias="label")
+    by: str
+
+
+class PowerIn(Question):
+    label: Text = Field("", description="The rule whose prevalence the study gives.")
+    where: Texts = Field([], description="Conditions on the study's cohort, such as age>=30.")

@@ -1,69 +1,29 @@
 """Start significance tests and change analyses, fetch what they found, and plan a study's size."""
 
 import json
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema, Status
-from ninja.errors import HttpError
+from ninja import Query, Router, Status
 
 from analysis.evaluation.power_question import Plan, Question
 from studies.access.rights import Right
-from studies.api.common import audit_request, paginate, responses, study_for
-from studies.api.schemas import Cursor, Page
+from studies.api.common import audit_request, paginate, require_done, responses, study_for
+from studies.api.schemas import (
+    ChangeIn,
+    ChangeOut,
+    Cursor,
+    Page,
+    PowerIn,
+    SignificanceIn,
+    SignificanceOut,
+)
 from studies.experiments.feature_analyses import report_of
 from studies.experiments.jobs import change, significance
 from studies.experiments.models import Change, Significance
 from studies.experiments.power import plan_for
 
 router = Router(tags=["Statistics"])
-Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
-
-
-class AnalysisIn(Schema):
-    model_config = {"extra": "forbid"}
-
-    set: Text = Field(examples=["prosody"])
-    where: list[Text] = Field([], max_length=50)
-    adjust: list[Text] = Field([], description="Covariates beside the usual ones, or `none`.")
-
-
-class SignificanceIn(AnalysisIn):
-    label: Text = ""
-    visits: list[Text] = Field([], description="Two visits to compare, in place of a label.")
-    pooled: bool = False
-
-
-class ChangeIn(AnalysisIn):
-    outcome: Text = ""
-    by: Text = ""
-
-
-class AnalysisOut(Schema):
-    id: int
-    set: str = Field(alias="feature_set")
-    where: list[str]
-    adjust: list[str]
-    status: str
-    error: str
-    summary: str
-    created_at: datetime
-
-
-class SignificanceOut(AnalysisOut):
-    label: str
-    visits: list[str]
-    pooled: bool
-
-
-class ChangeOut(AnalysisOut):
-    outcome: str = Field(alias="label")
-    by: str
-
-
-class PowerIn(Question):
-    label: Text = Field("", description="The rule whose prevalence the study gives.")
 
 
 @router.get("/{slug:slug}/significances", response=responses(Page[SignificanceOut]))
@@ -117,8 +77,9 @@ def get_change_result(request: Any, slug: str, id: int) -> Any:
 def get_power(request: Any, slug: str, asked: Query[PowerIn]) -> Any:
     """What `pataka power` does. With `people`, the study's own size is not used."""
     study = study_for(request, slug)
-    given = {name: value for name, value in asked if name in request.GET and name != "label"}
-    return plan_for(Question.of(**given), None if asked.people else study, label=asked.label)
+    given = asked.model_dump(include=request.GET.keys() & Question.model_fields.keys())
+    cohort: dict[str, Any] = {"label": asked.label, "where": asked.where}
+    return plan_for(Question.of(**given), None if asked.people else study, **cohort)
 
 
 def _rows(request: Any, slug: str, model: Any, *rights: Right) -> Any:
@@ -134,7 +95,6 @@ def _started(request: Any, slug: str, work: Any, start: Any) -> Any:
 
 def _result(request: Any, slug: str, model: Any, pk: int) -> Any:
     work = get_object_or_404(_rows(request, slug, model, Right.ANALYSE), pk=pk)
-    if work.status != work.Status.DONE:
-        raise HttpError(409, f"This has no result: its status is {work.status}. {work.error}")
+    require_done(work)
     audit_request(request, "downloaded", work.study, work, "result.json")
     return json.loads(report_of(work).content("result.json", work.result))

@@ -43,7 +43,7 @@ def handler400(request: HttpRequest, exception: Any) -> HttpResponse:
 
 
 def handler404(request: HttpRequest, exception: Any) -> HttpResponse:
-    return problem(404, "There is no such thing among your studies. See /api/v1/docs.")
+    return problem(404, "Not found in your studies. See /api/v1/docs.")
 
 
 def invalid(request: HttpRequest, error: Any) -> HttpResponse:

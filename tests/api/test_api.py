@@ -248,6 +248,13 @@ def test_a_token_is_made_tried_in_the_docs_and_revoked(live_server, owner, open_
     assert Token.presented(secret) is None
 
 
+def test_power_takes_the_conditions_of_a_cohort(api):
+    def people(**query):
+        return api.get(ROOT + "power", query).json()["question"]["people"]
+
+    assert (people(), people(where=["phq9>=4", "phq9<=18"])) == (12, 8)
+
+
 @pytest.mark.stack
 def test_generated_requests_get_the_documented_responses(live_server, study, owner, api, drain):
     for number in range(12):
