@@ -76,7 +76,8 @@ def scratch() -> Path:
 def installation(folder: Path) -> dict[str, str]:
     """The environment of an embedded installation of its own."""
     own = {"PATAKA_DATA": str(folder / "data"), "PATAKA_KEY": "only for this benchmark's own data"}
-    return {**os.environ, **own, "DATABASE_URL": "", "REDIS_URL": "", "PATAKA_URL": ""}
+    servers = ("DATABASE_URL", "REDIS_URL", "PATAKA_URL", "PATAKA_S3_URL", "PATAKA_EMAIL_URL")
+    return {**os.environ, **own, **dict.fromkeys(servers, "")}
 
 
 def command(*args: object, program: object = sys.executable) -> None:

@@ -1,14 +1,15 @@
-"""Make a corpus of any size, and time commands on it in an installation of their own."""
+"""Make a corpus of any size, and time commands and servers in an installation of their own."""
 
 import os
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,11 @@ import psutil
 import soundfile
 import soxr
 
-from benchmarks.harness import MANAGE, speech
+from benchmarks.harness import MANAGE, Work, speech
+from benchmarks.phones import ask, free_port
 
 RATE = 16_000
+LONGEST_S = 300
 TASKS = ("vowel", "pataka", "rainbow", "sentence", "free", "stroop")
 
 
@@ -69,28 +72,62 @@ class Cost:
 
 
 def timed(environment: Mapping[str, str], *args: object, program: object = MANAGE) -> Cost:
-    """Run `pataka ARGS`, or another Python `program`. Its failure ends the benchmark.
-
-    Memory is the largest sum of the processes' resident memory, sampled five times a second.
-    """
+    """Run `pataka ARGS`, or another Python `program`. Its failure ends the benchmark."""
     command = [sys.executable, *map(str, (program, *args))]
-    start, spent_before_s, peak = time.perf_counter(), sum(os.times()[2:4]), 0
-    ended = threading.Event()
+    with TemporaryFile("w+") as errors:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": errors}
+        with psutil.Popen(command, env=environment, **streams) as process:
+            cost = cost_of(process.communicate, process)
+        if process.returncode:
+            errors.seek(0)
+            failed = f"Status {process.returncode} from {' '.join(command[1:])[:300]}"
+            raise SystemExit(f"{errors.read()[-3000:]}{failed}")
+    return cost
+
+
+def cost_of(work: Work, process: psutil.Process) -> Cost:
+    """What a child process and its own children spend while `work` runs.
+
+    Memory is the largest sum of their resident memory, sampled five times a second.
+    """
+
+    def total(measure: Callable[[psutil.Process], float]) -> float:
+        with suppress(psutil.Error):  # one has just ended
+            return sum(map(measure, (process, *process.children(recursive=True))))
+        return 0
+
+    def spent_s() -> float:
+        return sum(os.times()[2:4]) + total(lambda each: sum(each.cpu_times()[:4]))
 
     def watch() -> None:
-        nonlocal peak
         while not ended.wait(0.2):
-            with suppress(psutil.Error):
-                family = (process, *process.children(recursive=True))
-                peak = max(peak, sum(each.memory_info().rss for each in family))
+            samples.append(total(lambda each: each.memory_info().rss))
 
-    with psutil.Popen(
-        command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-    ) as process:
-        threading.Thread(target=watch, daemon=True).start()
-        process.communicate()
-    ended.set()
-    wall_s = time.perf_counter() - start
-    if process.returncode:
-        raise SystemExit(f"Failed with status {process.returncode}: {' '.join(command[1:])[:200]}")
-    return Cost(wall_s, sum(os.times()[2:4]) - spent_before_s, peak / 1e6)
+    samples, ended = [total(lambda each: each.memory_info().rss)], threading.Event()
+    spent_before_s, start = spent_s(), time.perf_counter()
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        work()
+    finally:
+        ended.set()
+    return Cost(time.perf_counter() - start, spent_s() - spent_before_s, max(samples) / 1e6)
+
+
+@contextmanager
+def served(environment: Mapping[str, str]) -> Iterator[tuple[psutil.Process, int]]:
+    """Run `pataka serve` on loopback. Gives its process and its port, once it is healthy."""
+    command = [sys.executable, MANAGE, "serve", "--port", str(port := free_port())]
+    with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_until(lambda: ask(port, "GET", "/health")[0] == 200)
+            yield server, port
+        finally:
+            server.terminate()
+
+
+def wait_until(condition: Callable[[], object], every_s: float = 0.02) -> None:
+    deadline = time.monotonic() + LONGEST_S
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Gave up after {LONGEST_S} s")
+        time.sleep(every_s)

@@ -6,23 +6,20 @@ It makes an installation of its own, on the embedded stack, and exits non-zero o
 import argparse
 import io
 import os
-import secrets
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from itertools import cycle
-from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import soundfile
 
-from benchmarks.phones import Take, ask, audit, enrol, free_port
+from benchmarks.harness import installation, scratch
+from benchmarks.installation import LONGEST_S, served, wait_until
+from benchmarks.phones import Take, ask, audit, enrol
 
 TAKE_S = 30
 IDLE_TAKES = 6
@@ -30,36 +27,13 @@ API_UPLOADS, LONG_S = 10, 600
 SETTLE_S = 10  # for the workers to start: until then the server is not idle
 PAGE_TARGET_MS = 300
 FEATURES_TARGET_S = 2
-LONGEST_S = 300
 
 
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + LONGEST_S
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"Gave up after {LONGEST_S} s")
-        time.sleep(0.02)
-
-
-@contextmanager
-def served() -> Iterator[int]:
-    """A new installation, which this process joins too. Gives the port of its server."""
+def join_new_installation() -> None:
     import django
 
-    for name in [n for n in os.environ if n.startswith(("PATAKA_", "DATABASE_URL", "REDIS_URL"))]:
-        del os.environ[name]
-    with tempfile.TemporaryDirectory(prefix="pataka-load-") as data:
-        os.environ.update(PATAKA_DATA=data, PATAKA_KEY=secrets.token_urlsafe(48))
-        os.environ["DJANGO_SETTINGS_MODULE"] = "pataka.settings"
-        port, manage = free_port(), Path(__file__).parents[1] / "manage.py"
-        command = [sys.executable, manage, "serve", "--port", str(port)]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-            try:
-                django.setup()
-                wait_until(lambda: ask(port, "GET", "/health")[0] == 200)
-                yield port
-            finally:
-                server.terminate()
+    os.environ.update(installation(scratch()), DJANGO_SETTINGS_MODULE="pataka.settings")
+    django.setup()
 
 
 def all_analysed() -> bool:
@@ -122,7 +96,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)
     parser.add_argument("--participants", type=int, default=200, choices=range(1, 501), metavar="N")
     count, load = parser.parse_args().participants, os.getloadavg()[0]
-    with served() as port:
+    join_new_installation()
+    with served(os.environ) as (_, port):
         pages, slots = zip(*enrol(IDLE_TAKES + count), strict=True)
         takes = [Take.spoken(slot, number, TAKE_S) for number, slot in enumerate(slots)]
         time.sleep(SETTLE_S)
