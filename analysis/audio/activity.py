@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -74,10 +75,14 @@ def with_full_margin(speech: Speech) -> Speech:
     if short <= 0:
         return speech
     added = short + short % network.STACKED
-    samples = np.pad(at_rate(speech.audio, RATE).samples, (added * HOP, 0))
-    mask, sounding = (np.pad(each, (added, 0)) for each in (speech.mask, speech.sounding))
+    samples = _after_zeros(added * HOP, at_rate(speech.audio, RATE).samples)
+    mask, sounding = _after_zeros(added, speech.mask), _after_zeros(added, speech.sounding)
     start_s = speech.start_s - added * HOP_S
     return Speech(Audio(samples, RATE), start_s, mask, sounding, speech.nuclei + added)
+
+
+def _after_zeros(count: int, values: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.zeros(count, values.dtype), values])
 
 
 def runs(mask: Mask) -> Spans:
@@ -86,9 +91,7 @@ def runs(mask: Mask) -> Spans:
     >>> runs(np.array([1, 0, 1, 1], bool)).tolist()
     [[0, 1], [2, 4]]
     """
-    padded = np.zeros(len(mask) + 2, bool)
-    padded[1:-1] = mask
-    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
+    return phrases(mask, 1)
 
 
 def phrases(mask: Mask, shortest_gap: int = SHORTEST_PAUSE_FRAMES) -> Spans:
@@ -97,10 +100,18 @@ def phrases(mask: Mask, shortest_gap: int = SHORTEST_PAUSE_FRAMES) -> Spans:
     >>> phrases(np.array([1, 0, 1, 0, 0, 1], bool), 2).tolist()
     [[0, 3], [5, 6]]
     """
-    edges = runs(mask).ravel()
-    kept = np.ones(len(edges), bool)
-    kept[1:-1] = (edges[2::2] - edges[1:-1:2] >= shortest_gap).repeat(2)
-    return edges[kept].reshape(-1, 2)
+    return _spans(np.ascontiguousarray(mask), shortest_gap)
+
+
+@numba.njit(cache=True)
+def _spans(mask: Mask, shortest_gap: int) -> Spans:
+    spans, count = np.empty((len(mask) // 2 + 1, 2), np.intp), 0
+    for n in range(len(mask)):
+        if mask[n]:
+            if count == 0 or n - spans[count - 1, 1] >= shortest_gap:
+                spans[count, 0], count = n, count + 1
+            spans[count - 1, 1] = n + 1
+    return spans[:count].copy()
 
 
 def widened(mask: Mask, reach: int) -> Mask:
@@ -115,10 +126,23 @@ def widened(mask: Mask, reach: int) -> Mask:
 @shared
 def levels_db(audio: Audio) -> Floats:
     """Frame n starts at n x 10 ms, and its level is that of the 30 ms around it."""
-    rows = frames(at_rate(audio, RATE).samples, length=HOP, hop=HOP)
-    power = np.zeros(len(rows) + 2, np.float32)
-    power[1:-1] = np.einsum("ij,ij->i", rows, rows) / HOP - rows.mean(axis=1) ** 2
-    return decibels((power[:-2] + power[1:-1] + power[2:]).astype(np.float64) / 3)
+    power = np.concatenate([[0], variances(at_rate(audio, RATE).samples, HOP), [0]])
+    return decibels((power[:-2] + power[1:-1] + power[2:]) / 3)
+
+
+@numba.njit(cache=True, fastmath=True)
+def variances(samples: Samples, length: int) -> Floats:
+    """The power, without any constant offset, of each whole frame of `length` samples."""
+    power = np.empty(len(samples) // length)
+    for t in range(len(power)):
+        frame, mean, squares = samples[t * length :], np.float32(0), np.float32(0)
+        for n in range(length):
+            mean += frame[n]
+        mean /= np.float32(length)
+        for n in range(length):
+            squares += (frame[n] - mean) ** 2
+        power[t] = squares / length
+    return power
 
 
 @shared

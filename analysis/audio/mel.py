@@ -43,10 +43,14 @@ def in_blocks(
 
 def spectra(samples: Samples, *, window: Samples, hop: int) -> tuple[Samples, Samples]:
     """Each frame's pre-emphasised power spectrum and its plain energy, on the 16-bit scale."""
+    rows, energy = _windowed(samples, window, hop, _fft_size(len(window)))
+    return power_spectra(rows), energy
+
+
+def power_spectra(rows: Samples) -> Samples:
     from scipy.fft import rfft
 
-    rows, energy = _windowed(samples, window, hop, _fft_size(len(window)))
-    return _power(rfft(rows).view(np.float32)), energy
+    return _power(rfft(rows).view(np.float32))
 
 
 def log_bands(power: Samples, *, rate: int, bands: int, highest_hz: float) -> Samples:

@@ -1,5 +1,6 @@
 """F0 and voicing by Boersma's (1993) autocorrelation method, with Praat's default costs."""
 
+import functools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -65,24 +66,37 @@ def _autocorrelations(
     samples: Samples, count: int, longest: int
 ) -> Iterator[tuple[slice, Samples, Samples]]:
     """Blocks of frames, each with its autocorrelations and its peaks against the recording's."""
-    window = np.hanning(3 * longest // 2 * 2 + 2)[1:-1].astype(np.float32)
-    size = scipy.fft.next_fast_len(len(window) + longest + 2, real=True)
-    size += size % 2
-    taper = _autocorrelation(np.pad(window, (0, size - len(window)))[None])[0, : longest + 2]
+    window, size, untapered = _window(longest)
     mean = samples.mean()
     peak = max(samples.max() - mean, mean - samples.min(), np.float32(1e-20))
     rows = np.zeros((min(BLOCK, count), size), np.float32)
     for first in range(0, count, BLOCK):
         block = rows[: count - first]
         loudness = _fill(block, samples, first, window, float(mean), float(peak))
-        r = _autocorrelation(block)[:, : longest + 2] * (taper[0] / taper)
+        r = _autocorrelation(block)[:, : longest + 2] * untapered
         yield slice(first, first + BLOCK), r, loudness
+
+
+@functools.cache
+def _window(longest: int) -> tuple[Samples, int, Samples]:
+    """A window of three periods, the transform's size, and the gains that undo its taper."""
+    window = np.hanning(3 * longest // 2 * 2 + 2)[1:-1].astype(np.float32)
+    size = scipy.fft.next_fast_len(len(window) + longest + 2, real=True)
+    size += size % 2
+    taper = _autocorrelation(np.pad(window, (0, size - len(window)))[None])[0, : longest + 2]
+    return window, size, taper[0] / taper
 
 
 def _autocorrelation(rows: Samples) -> Samples:
     spectra = scipy.fft.rfft(rows)
-    spectra *= spectra.conj()
+    _square_moduli(spectra.view(np.float32).ravel())
     return np.asarray(scipy.fft.irfft(spectra, overwrite_x=True))
+
+
+@numba.njit(cache=True, fastmath=True)
+def _square_moduli(pairs: Samples) -> None:
+    for n in range(len(pairs) // 2):
+        pairs[2 * n], pairs[2 * n + 1] = pairs[2 * n] ** 2 + pairs[2 * n + 1] ** 2, 0
 
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")

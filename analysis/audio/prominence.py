@@ -18,8 +18,8 @@ from analysis.audio.waveform import Audio, Samples
 Spectra = NDArray[np.complex64]
 
 PERIODS = 5
-BLOCK = 48
-LENGTHS = 64  # window lengths that share a batch
+BLOCK = 96
+LENGTHS = 96  # window lengths that share a batch
 TINY = np.float32(1e-30)
 
 
@@ -50,7 +50,8 @@ def _log_cepstra(samples: Samples, starts: Indices, lengths: Indices, top: int) 
     rows = _chirped(
         logs.ravel(), np.arange(len(logs)) * (half + 1), folds, kinds, backward.shape[1]
     )
-    cepstra = (_convolved(rows, backward, kinds)[:, :half] * chirps[kinds]).real
+    _multiply(spectra := _convolved(rows, backward, kinds), chirps, kinds)
+    cepstra = spectra.real[:, :half]
     return np.asarray(np.log(cepstra * cepstra + TINY))
 
 
@@ -74,8 +75,16 @@ def _tables(top: int) -> tuple[Spectra, ...]:
 
 def _convolved(rows: Spectra, kernels: Spectra, kinds: Indices) -> Spectra:
     spectra = scipy.fft.fft(rows, overwrite_x=True)
-    spectra *= kernels[kinds]
+    _multiply(spectra, kernels, kinds)
     return np.asarray(scipy.fft.ifft(spectra, overwrite_x=True))
+
+
+@numba.njit(cache=True, fastmath=True)
+def _multiply(rows: Spectra, table: Spectra, kinds: Indices) -> None:
+    for n in range(len(rows)):
+        row, factors = rows[n], table[kinds[n]]
+        for k in range(len(factors)):
+            row[k] *= factors[k]
 
 
 @numba.njit(cache=True, fastmath=True)

@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from analysis.audio.activity import HOP_S, Vad, detect_speech
+from analysis.audio.activity import HOP_S, Vad, detect_speech, variances
+from analysis.audio.mel import power_spectra
 from analysis.audio.waveform import Audio, Samples, decibels, frames, shared
 
 MEASURES = (
@@ -63,7 +64,7 @@ def bandwidth_hz(audio: Audio) -> float:
     if not power.any():
         return math.nan
     windowed = rows[_loud_sample(power)] * _window(rows.shape[1])
-    spectrum_db = decibels((np.abs(np.fft.rfft(windowed)) ** 2).mean(axis=0))
+    spectrum_db = decibels(power_spectra(windowed).mean(axis=0))
     present = np.flatnonzero(spectrum_db > spectrum_db[2:].max() - BANDWIDTH_RANGE_DB)
     return float(present[-1] * audio.rate / rows.shape[1])
 
@@ -78,11 +79,11 @@ def _frames(audio: Audio) -> tuple[Samples, np.ndarray]:
     """The 20 ms frames, and the power of each."""
     length = round(FRAME_S * audio.rate)
     rows = frames(audio.samples, length=length, hop=length)
-    return rows, np.concatenate([block.var(axis=1) for block in _blocks(rows)]).astype(np.float64)
+    return rows, variances(audio.samples, length)
 
 
 def _blocks(rows: Samples) -> list[Samples]:
-    return [rows[first : first + BLOCK_FRAMES] for first in range(0, len(rows) or 1, BLOCK_FRAMES)]
+    return [rows[first : first + BLOCK_FRAMES] for first in range(0, len(rows), BLOCK_FRAMES)]
 
 
 def _by_network(audio: Audio, power: np.ndarray) -> dict[str, float]:

@@ -55,6 +55,11 @@ def speak(voice: Voice, *, seconds: float, rng: np.random.Generator) -> Audio:
     return render(list(babble(voice, seconds, rng)), voice, seconds, rng)
 
 
+def sample_speech() -> Audio:
+    """Two seconds, the same at every call. Analysing them loads the code that real speech needs."""
+    return speak(Voice(), seconds=2.0, rng=np.random.default_rng(0))
+
+
 def vowel(seconds: float, *, f0_hz: float = 120) -> Audio:
     """A steady /a/ at 16 kHz that fills the whole time; the same at every call."""
     sounds = [Sound(seconds, voicing=1, formants_hz=VOWELS_HZ[0])]

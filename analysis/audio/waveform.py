@@ -48,11 +48,11 @@ def shared(analysis: Analysis) -> Analysis:
     Options must be hashable. Every caller gets the same object, so none may change it.
     """
     _, *options = inspect.signature(analysis).parameters.values()
-    defaults = {option.name: option.default for option in options}
+    names, defaults = [each.name for each in options], [each.default for each in options]
 
     @functools.wraps(analysis)
     def once(audio: Audio, *args: Any, **kwargs: Any) -> Any:
-        key = (analysis, *(defaults | dict(zip(defaults, args, strict=False)) | kwargs).values())
+        key = (analysis, *args, *map(kwargs.get, names[len(args) :], defaults[len(args) :]))
         if key not in audio._results:
             audio._results[key] = analysis(audio, *args, **kwargs)
         return audio._results[key]

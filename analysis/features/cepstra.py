@@ -74,7 +74,7 @@ def _with_shifts(prefix: str, note: str = "") -> Definitions:
 
 def _after_warm_up(rows: Samples, count: int) -> Samples:
     """Put back, as NaN, the leading rows that RASTA used up."""
-    return np.pad(rows, ((count - len(rows), 0), (0, 0)), constant_values=np.nan)
+    return np.vstack([np.full((count - len(rows), rows.shape[1]), np.nan, rows.dtype), rows])
 
 
 @register("mfcc", version=2)

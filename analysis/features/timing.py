@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from analysis.arrays import Floats
 from analysis.audio import Audio, Samples
 from analysis.audio.activity import HOP, RATE, Vad, detect_speech, runs
+from analysis.audio.mel import power_spectra
 from analysis.audio.pitch import pitch
 from analysis.audio.waveform import at_rate, shared
 from analysis.features import register
@@ -160,10 +161,7 @@ def _modulation(rows: Samples, peak: float) -> Floats:
 
 def _bands(voiced: Samples) -> Floats:
     """Each band's share of the mean periodogram up to 2 kHz. The last follows from the others."""
-    from scipy.fft import rfft
-
-    spectra = rfft(voiced)[:, : BANDS * BAND_HZ * FRAME // RATE + 1]
-    power = (spectra.real**2 + spectra.imag**2).sum(axis=0, dtype=float)
+    power = power_spectra(voiced)[:, : BANDS * BAND_HZ * FRAME // RATE + 1].sum(axis=0, dtype=float)
     areas = (power[:-1] + power[1:]).reshape(BANDS, -1).sum(axis=1)  # by the trapezoid rule
     return _shares(areas[:-1], areas.sum())
 

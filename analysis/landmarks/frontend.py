@@ -4,9 +4,10 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
-from analysis.audio import Audio, Samples, at_rate, frames, shared
+from analysis.audio import Audio, Samples, at_rate, shared
 from analysis.audio import periodicity as periodic
 from analysis.landmarks.detectors import RATE
 
@@ -46,7 +47,7 @@ def tracks(audio: Audio, bands_hz: Bands, pool: int = 1) -> Tracks:
     for block, wide, inner in blocks(rows.shape[1] * pool):
         part = periodic.without_rumble(samples[wide.start * HOP : wide.stop * HOP])
         columns = slice(block.start // pool, block.stop // pool)
-        rows[:-1, columns] = _pooled(_band_power(part, bands_hz)[inner], pool).T
+        rows[:-1, columns] = _band_power(part, inner, bands_hz, pool).T
         periodicity = periodic.periodicity(part).repeat(periodic.HOP // HOP)
         rows[-1, columns] = _pooled(periodicity[inner], pool)
     return Tracks(rows[:-1], rows[-1], pool)
@@ -56,25 +57,50 @@ def _pooled(values: Samples, pool: int) -> Samples:
     return functools.reduce(np.add, (values[n::pool] for n in range(pool))) / np.float32(pool)
 
 
-def _band_power(samples: Samples, bands_hz: Bands) -> Samples:
+def _band_power(samples: Samples, span: slice, bands_hz: Bands, pool: int) -> Samples:
+    """A row for each `pool` frames of `span`."""
     transform, sums = _matrices(bands_hz)
     edge = np.zeros(WINDOW // 2, np.float32)
-    rows = frames(np.concatenate([edge, samples, edge]), length=WINDOW, hop=HOP)
-    power = np.empty((len(rows), len(bands_hz)), np.float32)
-    for start in range(0, len(rows), PRODUCT_FRAMES):
-        part = slice(start, start + PRODUCT_FRAMES)
-        spectrum = np.ascontiguousarray(rows[part]) @ transform
-        np.matmul(np.square(spectrum, out=spectrum), sums, out=power[part])
-    return power
+    padded = np.concatenate([edge, samples, edge])
+    power = np.empty(((span.stop - span.start) // pool, WINDOW // 2), np.float32)
+    for row in range(0, len(power), PRODUCT_FRAMES // pool):
+        part = power[row : row + PRODUCT_FRAMES // pool]
+        folded = _folded(padded[(span.start + row * pool) * HOP :], len(part) * pool)
+        _mean_power(folded @ transform, part)
+    return power @ sums
+
+
+@numba.njit(cache=True, fastmath=True)
+def _folded(samples: Samples, count: int) -> Samples:
+    """Each frame's even and odd parts about its middle, which halve the transform's work."""
+    half = WINDOW // 2
+    parts = np.empty((2, count, half), np.float32)
+    for t in range(count):
+        frame = samples[t * HOP :]
+        for n in range(parts.shape[2]):
+            after, before = frame[half + n], frame[np.uintp(half - n)]
+            parts[0, t, n], parts[1, t, n] = after + before, after - before
+    return parts
+
+
+@numba.njit(cache=True, fastmath=True)
+def _mean_power(spectra: Samples, power: Samples) -> None:
+    """Write each row of `power` from its share of the frames' real and imaginary parts."""
+    pool = spectra.shape[1] // len(power)
+    power[:], share = 0, np.float32(1 / pool)
+    for t in range(spectra.shape[1]):
+        real, imaginary, row = spectra[0, t], spectra[1, t], power[t // pool]
+        for k in range(len(row)):
+            row[k] += share * (real[k] * real[k] + imaginary[k] * imaginary[k])
 
 
 @functools.cache
 def _matrices(bands_hz: Bands) -> tuple[Samples, Samples]:
-    """A Hann-windowed Fourier transform as cosines and sines, and the sums that make bands."""
+    """A Hann-windowed Fourier transform of `_folded` frames, and the sums that make bands."""
     bins = np.arange(WINDOW // 2)
-    angles = 2 * np.pi * np.outer(np.arange(WINDOW), bins) / WINDOW
-    window = np.hanning(WINDOW + 1)[:-1, None] / WINDOW
-    transform = np.hstack([np.cos(angles), np.sin(angles)]) * window
-    hz = np.tile(bins * RATE / WINDOW, 2)
+    angles = 2 * np.pi * np.outer(bins, bins) / WINDOW
+    window = np.hanning(WINDOW + 1)[WINDOW // 2 : -1, None] / WINDOW
+    window[0] /= 2  # folding counts the middle sample twice
+    transform, hz = np.stack([np.cos(angles), np.sin(angles)]) * window, bins * RATE / WINDOW
     sums = np.stack([(low <= hz) & (hz < high) for low, high in bands_hz], axis=1)
     return transform.astype(np.float32), sums.astype(np.float32)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
 from analysis.arrays import Mask
 from analysis.audio import Samples, decibels
+from analysis.audio.activity import widened
 from analysis.landmarks.frontend import FRAME_MS, Tracks
 
 CELL_FRAMES = 100 // FRAME_MS  # levels move slowly, so they are kept for cells of 100 ms
@@ -41,14 +43,14 @@ def levels(tracks: Tracks) -> Levels:
     power, periodicity = _cell_means(tracks.power, cell), _cell_means(tracks.periodicity, cell)
     level_db = decibels(power)
     # The highest of the running minima follows a step in the noise without lagging it.
-    noise_db = _running(np.maximum, _running(np.minimum, level_db, REACH_CELLS), REACH_CELLS)
+    noise_db = _running_max(-_running_max(-level_db, REACH_CELLS), REACH_CELLS)
     weights = power[0].astype(np.float64) * (periodicity > 0.6)
     overall_db = weights @ level_db[0] / weights.sum() if weights.any() else level_db[0].max()
     held = _held(periodicity, level_db[0] - overall_db)
-    active = _running(np.maximum, held | (level_db > noise_db + ABOVE_ROOM_DB).any(axis=0), 1)
-    peak_db = _running(np.maximum, level_db, REACH_CELLS)
+    active = widened(held | (level_db > noise_db + ABOVE_ROOM_DB).any(axis=0), 1)
+    peak_db = _running_max(level_db, REACH_CELLS)
     voice_db = np.maximum(peak_db[0], np.float32(overall_db - VOICE_RANGE_DB))
-    is_voice = _running(np.maximum, held, 1) & (noise_db[0] > overall_db - HELD_RANGE_DB)
+    is_voice = widened(held, 1) & (noise_db[0] > overall_db - HELD_RANGE_DB)
     noise_db[0, is_voice] = voice_db[is_voice] - VOICE_RANGE_DB
     return Levels(voice_db, noise_db, peak_db, active)
 
@@ -71,10 +73,14 @@ def _cell_means(track: Samples, cell: int) -> Samples:
     return means.astype(np.float32)
 
 
-def _running(extreme: np.ufunc, cells: np.ndarray, reach: int) -> np.ndarray:
-    """The `extreme` of the cells within `reach` of each, by doubling the width that is covered."""
-    found = cells.take(np.arange(-reach, cells.shape[-1] + reach), axis=-1, mode="clip")
-    covered, width = 1, 2 * reach + 1
-    while step := min(covered, width - covered):
-        found, covered = extreme(found[..., step:], found[..., :-step]), covered + step
-    return found
+@numba.njit(cache=True)
+def _running_max(cells: Samples, reach: int) -> Samples:
+    """In each row, the highest of the cells within `reach` of each."""
+    highest = np.empty_like(cells)
+    for row in range(len(cells)):
+        for n in range(cells.shape[1]):
+            best = cells[row, n]
+            for k in range(max(n - reach, 0), min(n + reach + 1, cells.shape[1])):
+                best = max(best, cells[row, k])
+            highest[row, n] = best
+    return highest

@@ -9,6 +9,7 @@ import math
 from itertools import pairwise
 from pathlib import Path
 
+import numba
 import numpy as np
 
 from analysis.arrays import Mask
@@ -43,7 +44,7 @@ def find(audio: Audio, speech: Mask | None = None) -> Landmarks:
     found: dict[str, list[decoding.Frames]] = {label: [] for label in CHANGES}
     for block, wide, inner in blocks(count):
         logits = network.forward(inputs(front, ambient, wide), weights, DILATIONS)
-        voicing, periodicity, *changes = _at_each_frame(logits)
+        voicing, periodicity, *changes = _at_each_frame(logits, _cubic())
         frames, within = (slice(s.start * POOL, s.stop * POOL) for s in (block, inner))
         voiced[frames] = (voicing[within] > 0) & per_frame(ambient.active, frames)
         periodic[frames] = periodicity[within] > 0
@@ -71,11 +72,21 @@ def inputs(front: Tracks, ambient: Levels, span: slice) -> Samples:
     return rows
 
 
-def _at_each_frame(steps: Samples) -> Samples:
-    """Cubic interpolation from the network's steps back to the front end's frames."""
-    padded = np.pad(steps, ((0, 0), (2, 2)), mode="edge")
-    nearby = np.stack([padded[:, n : n + steps.shape[1]] for n in range(5)], axis=-1)
-    return (nearby.reshape(-1, 5) @ _cubic()).reshape(len(steps), -1)
+@numba.njit(cache=True, fastmath=True)
+def _at_each_frame(steps: Samples, cubic: Samples) -> Samples:
+    """Interpolation from the network's steps back to the front end's frames."""
+    outputs, count = steps.shape
+    frames, padded = np.empty((outputs, count * POOL), np.float32), np.empty(count + 4, np.float32)
+    for row in range(outputs):
+        for n in range(count + 4):
+            padded[n] = steps[row, min(max(n - 2, 0), count - 1)]
+        for n in range(count):
+            for frame in range(POOL):
+                total = np.float32(0)
+                for k in range(5):
+                    total += cubic[k, frame] * padded[n + k]
+                frames[row, n * POOL + frame] = total
+    return frames
 
 
 @functools.cache
