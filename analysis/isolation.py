@@ -1,5 +1,6 @@
 """Work on many files in other processes, so that one which crashes a decoder loses only itself."""
 
+import multiprocessing
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -20,16 +21,24 @@ OUT_OF_MEMORY = "there is not enough memory for it"
 
 
 def map_isolated(
-    work: Callable[[Item], T], items: Sequence[Item], *, processes: int | None = None
+    work: Callable[[Item], T],
+    items: Sequence[Item],
+    *,
+    processes: int | None = None,
+    warm_up: Callable[[], object] | None = None,
 ) -> Iterator[T | Refused]:
     """Yield each item's result in order, or the reason that it has none.
 
     `work`, the items and the results must be picklable. Any exception but `Refused` and
-    `MemoryError` is a bug, and is raised.
+    `MemoryError` is a bug, and is raised. `warm_up` loads what `work` needs, and is called only
+    if several processes will inherit that.
     """
     attempt, done = partial(_attempt, work), 0
     processes = min(processes or os.cpu_count() or 1, len(items))
     chunk = min(len(items) // 50 + 1, LARGEST_CHUNK)
+    if warm_up and processes > 1 and multiprocessing.get_start_method() == "fork":
+        with threadpool_limits(1):
+            warm_up()
     while done < len(items):
         try:
             with _pool(processes) as pool:

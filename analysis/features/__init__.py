@@ -29,6 +29,11 @@ class Extractor:
         """What stored values are filed under. Extend it with anything else that they depend on."""
         return str(self.version)
 
+    @property
+    def prefix(self) -> str:
+        """What all its columns start with. It spares loading `definitions` that are slow."""
+        return ""
+
     def prepare(self) -> None:
         """Fetch any weights that it needs, or refuse with the remedy."""
 

@@ -60,7 +60,8 @@ def define(
     >>> define("duration_s"), define("no_such_column")
     (Definition(unit='s', text='Length of the recording'), None)
     """
-    names = [name for name in EXTRACTORS if set_name in (None, name)]
+    sets = {name: each for name, each in EXTRACTORS.items() if set_name in (None, name)}
+    names = [name for name, each in sets.items() if column.startswith(each.prefix)]
     found = (
         _definitions(each).get(column)
         for name in sorted(names, key=lambda name: not column.startswith(name))

@@ -44,14 +44,18 @@ class OpenSmile(Extractor):
     def stamp(self) -> str:
         return f"{super().stamp} {_release(self.name)}"
 
+    @property
+    def prefix(self) -> str:
+        return f"{self.name}_"
+
     def __call__(self, audio: Audio) -> dict[str, float]:
         _release(self.name)
         values = _measured(audio, self.feature_set)
-        return {f"{self.name}_{name}": value for name, value in values.items()}
+        return {self.prefix + name: value for name, value in values.items()}
 
     def definitions(self) -> dict[str, Definition]:
         names = _names(self.feature_set)
-        return {f"{self.name}_{name}": opensmile_names.definition(name) for name in names}
+        return {self.prefix + name: opensmile_names.definition(name) for name in names}
 
     def gaps(self, audio: Audio) -> str:
         if audio.duration_s < SHORTEST_S:
@@ -123,9 +127,13 @@ class CompareFrames(FrameExtractor):
     def stamp(self) -> str:
         return f"{super().stamp} {_release(self.name)}"
 
+    @property
+    def prefix(self) -> str:
+        return "lld_"
+
     def frame_definitions(self) -> dict[str, Definition]:
         return {
-            f"lld_{name}": Definition(opensmile_names.OWN, f"openSMILE's descriptor {name}")
+            self.prefix + name: Definition(opensmile_names.OWN, f"openSMILE's descriptor {name}")
             for name in _names(*LLD)
         }
 

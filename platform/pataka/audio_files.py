@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from tqdm import tqdm
 from analysis.audio.containers import SIGNATURES, file_type
 from analysis.errors import Refused
 from analysis.isolation import map_isolated
+from analysis.landmarks import detect
 from pataka.installation import cores
 
 Item = TypeVar("Item")
@@ -25,7 +27,8 @@ class Batch:
     def each(self, work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[tuple[Item, T]]:
         """Results in order. An item that is refused is named on standard error and passed over."""
         bar = tqdm(items, unit="file", disable=None, delay=1)
-        for item, result in zip(bar, map_isolated(work, items, processes=cores()), strict=True):
+        results = map_isolated(work, items, processes=cores(), warm_up=_load_detectors)
+        for item, result in zip(bar, results, strict=True):
             if isinstance(result, Refused):
                 self.refuse(f"{item}: {result}")
             else:
@@ -34,6 +37,14 @@ class Batch:
     def refuse(self, message: str) -> None:
         self.refused += 1
         say(message)
+
+
+def _load_detectors() -> None:
+    """Load once, for all cores, the decoder and the compiled code that nearly all work needs."""
+    from analysis.audio.synthesis import sample_speech
+
+    import_module("analysis.audio.streams")
+    detect(sample_speech())
 
 
 def say(message: str) -> None:

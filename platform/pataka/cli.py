@@ -22,13 +22,14 @@ FROM_DJANGO = {
     "changepassword": "Set a new password for a staff account.",
     "migrate": "Bring the database up to date after an upgrade.",
 }
+SERVERS = {"serve", "demo"}
 NEED_NO_TABLES = {"check", "diffsettings", "makemigrations", "showmigrations"}
 NEED_AN_INSTALLATION = {"backup", "erase", "export_study", "rotate_key", "verify"}
 
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command and return its exit status. A failure that is no bug is told in one line."""
-    installation.collect_less()
+    installation.tune_memory()
     try:
         return _dispatch(sys.argv[1:] if argv is None else argv)
     except Refused as reason:
@@ -71,7 +72,7 @@ def _manage(argv: list[str]) -> None:
         installation.require_existing()
     os.environ["DJANGO_SETTINGS_MODULE"] = "pataka.settings"
     import django
-    from django.core.management import execute_from_command_line, get_commands
+    from django.core.management import get_commands
     from django.db import DatabaseError, OperationalError
 
     django.setup()
@@ -87,12 +88,20 @@ def _manage(argv: list[str]) -> None:
     try:
         if command not in NEED_NO_TABLES:
             prepare(command)
-        execute_from_command_line(["pataka", *argv])
+        _execute(argv)
     except DatabaseError as error:
         if type(error) not in (OperationalError, DatabaseError):  # the other kinds are our bugs
             raise
         cause = str(error).partition("\n")[0]
         raise Refused(f"Cannot use the database: {cause}") from error
+
+
+def _execute(argv: list[str]) -> None:
+    from django.core.management import execute_from_command_line, get_commands
+
+    # Django's checks load every page's code, which takes longer than many a command.
+    is_batch = get_commands()[argv[0]].startswith("studies.") and argv[0] not in SERVERS
+    execute_from_command_line(["pataka", argv[0], *["--skip-checks"] * is_batch, *argv[1:]])
 
 
 def _print_help(name: str) -> None:

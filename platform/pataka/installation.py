@@ -81,10 +81,13 @@ def cache_compiled_code() -> None:
     os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("pataka") / "numba"))
 
 
-def collect_less() -> None:
-    """Collecting among the libraries' objects, as they load and at exit, slows every command."""
-    gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
+def tune_memory() -> None:
+    """Spare a command the memory management that would take a tenth of its time."""
+    gc.set_threshold(10_000)  # collecting among the libraries' objects, as they load
+    atexit.register(gc.freeze)  # and again at exit
+    # After it frees a block this large, glibc keeps smaller ones for reuse (see mallopt(3)), where
+    # it would return each array's pages to the system and then fault them in again.
+    bytes(30 * 2**20)
 
 
 def cores() -> int:
