@@ -15,7 +15,7 @@ from studies.access import audit
 from studies.access.models import Study
 from studies.importing.planning import Options, make_plan
 from studies.importing.report import Report, describe
-from studies.importing.storing import store_plan
+from studies.importing.storing import OnStored, store_plan
 
 
 class ImportCommand(BaseCommand):
@@ -27,7 +27,13 @@ class ImportCommand(BaseCommand):
         add("--encoding", default="", help="of a table that is not in UTF-8 (default: cp1252)")
 
     def run(
-        self, study: Study, manifest: Manifest, options: Options, *, dry_run: bool
+        self,
+        study: Study,
+        manifest: Manifest,
+        options: Options,
+        *,
+        dry_run: bool,
+        on_stored: OnStored = lambda ids: None,
     ) -> tuple[Study, Report]:
         """Show the plan and, unless this is a dry run, store it, in a study that may be new."""
         with _bar("Checking", manifest) as bar:
@@ -41,11 +47,10 @@ class ImportCommand(BaseCommand):
             raise Refused(verdict)
         if report.has_rows and not dry_run:
             if not study.pk:  # another import may be making it too
-                study = Study.objects.get_or_create(slug=study.slug, defaults={"name": study.name})[
-                    0
-                ]
+                study, _ = Study.objects.get_or_create({"name": study.name}, slug=study.slug)
             with _bar("Storing", manifest) as bar:
-                report = store_plan(replace(plan, study=study), progress=bar.update)
+                saved = replace(plan, study=study)
+                report = store_plan(saved, progress=bar.update, on_stored=on_stored)
             audit.record(None, "imported", study=study, detail=report.outcome().lower())
         for problem in report.left_out:
             self.stderr.write(problem)

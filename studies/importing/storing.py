@@ -1,7 +1,7 @@
 """Carries out a plan, one person at a time. Running it again adds only what is still missing."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -23,11 +23,18 @@ from studies.protocols.scales import scales_of
 from studies.recordings.intake import add_recording, files_of, store
 from studies.recordings.models import Recording
 
+OnStored = Callable[[list[int]], object]  # is given the ids of each person's new recordings
 WRITERS = 8
 SAVING_ORDER = (Participant, Visit, Response, Recording)
 
 
-def store_plan(plan: Plan, *, user: Any = None, progress: Progress = lambda rows: None) -> Report:
+def store_plan(
+    plan: Plan,
+    *,
+    user: Any = None,
+    progress: Progress = lambda rows: None,
+    on_stored: OnStored = lambda ids: None,
+) -> Report:
     """Store a plan of a saved study, and report what was really stored.
 
     Each person is compared again under a lock. Someone who has left meanwhile, or for whom that
@@ -45,6 +52,8 @@ def store_plan(plan: Plan, *, user: Any = None, progress: Progress = lambda rows
         except Refused as reason:
             code = planned.listed.code
             left_out += [f"{row.where}: {code} {reason}" for row in planned.listed.rows]
+        else:
+            on_stored([new.pk for new, _ in stored[-1].new_recordings])
         progress(len(planned.listed.rows))
     report = describe(plan, stored)
     report.left_out += left_out

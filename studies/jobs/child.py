@@ -9,7 +9,7 @@ import warnings
 import django
 from django.db import close_old_connections
 
-from pataka.installation import collect_less
+from pataka.installation import tune_memory
 
 GRACE_S = 2  # for the job in hand to end by itself at a stop
 _busy = threading.Lock()
@@ -69,7 +69,7 @@ def _stop_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    collect_less()
+    tune_memory()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     os.environ["DJANGO_SETTINGS_MODULE"] = "pataka.settings"
     django.setup()

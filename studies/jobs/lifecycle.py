@@ -9,7 +9,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -28,11 +28,13 @@ from studies.jobs.models import Job
 
 MAX_ATTEMPTS = 3
 LEASE_S = 60.0
+BATCH_S, LARGEST_BATCH = 0.5, 64
 LONGEST_OUTAGE = timedelta(days=3)  # after which its failures count like any other
 CRASHED = "The process that ran this crashed or was killed."
 
 log = logging.getLogger(__name__)
 Status = Job.Status
+_batch_sizes: dict[str, int] = {}  # by function, from how long its last jobs took in this process
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,22 +51,25 @@ def worker_name(pid: int | None = None) -> str:
 
 
 def run(pk: int, *, send: bool = True) -> bool:
-    """Run a job here. False if it is not queued, as when another process has claimed it."""
-    claimed = Job.objects.filter(pk=pk, status=Status.QUEUED).update(
-        status=Status.RUNNING,
-        attempts=F("attempts") + 1,
-        worker=worker_name(),
-        leased_until=from_now(LEASE_S),
-    )
-    if claimed and (job := Job.objects.filter(pk=pk).first()):
-        token = running.set(Running(job, send))
-        try:
-            _attempt(job, tolerate_outages=send)
-            if job.then_id:
-                release(Job.objects.filter(pk=job.then_id), send=send)
-        finally:
-            running.reset(token)
-    return bool(claimed)
+    """Run a job here, with any that can go `together` with it.
+
+    False if it is not queued, as when another process has claimed it.
+    """
+    if not (jobs := _claim(pk)):
+        return False
+    token = running.set(Running(jobs[0], send))
+    try:
+        with _leases_renewed(jobs):
+            start = time.monotonic()
+            if len(jobs) == 1 or not _attempt_together(jobs):
+                for job in jobs:
+                    _attempt(job, tolerate_outages=send)
+            _resize_batches(jobs, time.monotonic() - start)
+        if waiting := {job.then_id for job in jobs if job.then_id}:
+            release(Job.objects.filter(pk__in=waiting), send=send)
+    finally:
+        running.reset(token)
+    return True
 
 
 def run_next(jobs: QuerySet[Job]) -> bool:
@@ -105,11 +110,60 @@ def requeue_own() -> None:
     )
 
 
+def _claim(pk: int) -> list[Job]:
+    queued = Job.objects.filter(status=Status.QUEUED)
+    if not queued.filter(pk=pk).exists():  # the usual case for a batch's other messages
+        return []
+    with transaction.atomic():
+        if not (first := queued.filter(pk=pk).select_for_update().first()):
+            return []
+        jobs, worker = [first, *_companions(first)], worker_name()
+        queued.filter(pk__in=[job.pk for job in jobs]).update(
+            status=Status.RUNNING,
+            attempts=F("attempts") + 1,
+            worker=worker,
+            leased_until=from_now(LEASE_S),
+        )
+    for job in jobs:
+        job.attempts, job.worker = job.attempts + 1, worker
+    return jobs
+
+
+def _companions(first: Job) -> list[Job]:
+    """The next jobs of its batch. A second attempt has none, so a crash finds its one cause."""
+    if first.attempts or not first.group or (size := _batch_sizes.get(first.function, 1)) == 1:
+        return []
+    later = Job.objects.filter(group=first.group, status=Status.QUEUED, pk__gt=first.pk)
+    nearest = later.order_by("pk").select_for_update(skip_locked=True)[: size - 1]
+    alike = first.function, first.args[1:], first.queue, 0
+    return [
+        job for job in nearest if (job.function, job.args[1:], job.queue, job.attempts) == alike
+    ]
+
+
+def _resize_batches(jobs: Sequence[Job], took_s: float) -> None:
+    """Aim at `BATCH_S`: long enough to spread the queries' cost, short enough to share the work."""
+    name = jobs[0].function
+    if name in registry.JOBS and registry.JOBS[name].together:
+        fitting = int(len(jobs) * BATCH_S / max(took_s, 1e-3))
+        _batch_sizes[name] = max(1, min(fitting, 2 * len(jobs), LARGEST_BATCH))
+
+
+def _attempt_together(jobs: Sequence[Job]) -> bool:
+    together, (_, *rest) = registry.look_up(jobs[0].function).together, jobs[0].args
+    assert together
+    try:
+        together([job.args[0] for job in jobs], *rest)
+        _held(*jobs).update(status=Status.DONE, error="", ended_at=timezone.now())
+    except Exception:  # the job that is to blame will fail again, and be logged
+        return False
+    return True
+
+
 def _attempt(job: Job, *, tolerate_outages: bool) -> None:
     """Run a claimed job. In a worker, but not in a command, an outage uses up no attempt."""
     try:
-        with _lease_renewed(job):
-            registry.look_up(job.function).function(*job.args)
+        registry.look_up(job.function).function(*job.args)
         _held(job).update(status=Status.DONE, error="", ended_at=timezone.now())
     except Refused as reason:
         _fail(job, str(reason))
@@ -141,10 +195,10 @@ def _is_outage(job: Job, error: Exception) -> bool:
     return isinstance(error, OperationalError | InterfaceError) or not storage_works()
 
 
-def _held(job: Job) -> QuerySet[Job]:
-    return Job.objects.filter(
-        pk=job.pk, status=Status.RUNNING, attempts=job.attempts, worker=job.worker
-    )
+def _held(*jobs: Job) -> QuerySet[Job]:
+    """The jobs of one claim, unless they have been taken from it."""
+    claim = {"status": Status.RUNNING, "attempts": jobs[0].attempts, "worker": jobs[0].worker}
+    return Job.objects.filter(pk__in=[job.pk for job in jobs], **claim)
 
 
 def _retry_or_fail(job: Job, message: str) -> bool:
@@ -177,15 +231,15 @@ def _storable(message: str) -> str:
 
 
 @contextmanager
-def _lease_renewed(job: Job) -> Iterator[None]:
+def _leases_renewed(jobs: Sequence[Job]) -> Iterator[None]:
     ended = threading.Event()
 
     def renew() -> None:
         while not ended.wait(LEASE_S / 4):
             try:
-                _held(job).update(leased_until=from_now(LEASE_S))
+                _held(*jobs).update(leased_until=from_now(LEASE_S))
             except Error as error:
-                log.warning("Could not renew the lease of job %s: %s", job, error)
+                log.warning("Could not renew the lease of job %s: %s", jobs[0], error)
             finally:
                 connection.close()
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from studies.jobs import broker, lifecycle, registry
-from studies.jobs.batch import run_group
+from studies.jobs.batch import GroupRunner, run_group
 from studies.jobs.groups import Progress, cancel, progress, retry
 from studies.jobs.lifecycle import CRASHED
 from studies.jobs.models import Job
@@ -14,6 +14,7 @@ from studies.jobs.registry import Function, every, job, warm_up
 
 __all__ = [
     "CRASHED",
+    "GroupRunner",
     "Progress",
     "cancel",
     "enqueue",

@@ -17,6 +17,7 @@ class JobDefinition:
     queue: str
     on_failure: Function | None
     may_crash: bool = False
+    together: Function | None = None
 
 
 JOBS: dict[str, JobDefinition] = {}
@@ -25,17 +26,25 @@ PERIODS_S: dict[Function, float] = {}
 
 
 def job(
-    *, queue: str = "fresh", on_failure: Function | None = None, may_crash: bool = False
+    *,
+    queue: str = "fresh",
+    on_failure: Function | None = None,
+    may_crash: bool = False,
+    together: Function | None = None,
 ) -> Callable[[F], F]:
     """Register a function of JSON arguments as a job. It must be safe to run twice.
 
     `fresh` is for short work that someone awaits, `heavy` for the rest. When the job has failed
     for good, `on_failure` is called with the job's arguments and then the message. A job that
     `may_crash`, as a decoder may on a hostile file, never runs in a command's own process.
+
+    `together` does the work of several jobs that differ only in their first argument, and takes a
+    list in its place. If it fails, they are run one by one.
     """
 
     def register(function: F) -> F:
-        JOBS[name_of(function)] = JobDefinition(function, known_queue(queue), on_failure, may_crash)
+        options = known_queue(queue), on_failure, may_crash, together
+        JOBS[name_of(function)] = JobDefinition(function, *options)
         return function
 
     return register

@@ -6,25 +6,54 @@ from uuid import uuid4
 from analysis.errors import Refused
 from analysis.features.inputs import prepare
 from studies.access.models import Study
-from studies.jobs.queue import run_group
+from studies.jobs.queue import GroupRunner
 from studies.recordings.computing import lacking
 from studies.recordings.extraction import check_installation, ensure_inputs
 from studies.recordings.models import Recording
 
+QUEUED_AT_ONCE = 50
+
 
 def extract(study: Study, sets: Sequence[str], *, warn: Callable[[str], object]) -> str:
-    """Compute what is missing on all cores, `warn` of each bad file, and return a summary."""
-    recordings = Recording.objects.filter(visit__participant__study=study)
-    if lacking(recordings, sets):
-        prepare(sets)
-    group = f"extract-{uuid4().hex}"
-    count = ensure_inputs(recordings, sets, group=group, send=False, retry=True)
-    run_group(group, label="Analysing")
-    check_installation(recordings.filter(excluded=""), sets)
-    for name, problem in recordings.exclude(problem="").values_list("name", "problem"):
-        warn(f"{name}: {problem}")
-    if failed := len(lacking(recordings.filter(excluded="").exclude(problem=""), sets)):
-        raise Refused(f"The analysis failed on {failed} recordings. `pataka extract` tries again.")
-    ready = recordings.filter(status=Recording.Status.READY).count()
-    unusable = recordings.filter(status=Recording.Status.UNUSABLE).count()
-    return f"Analysed {count}. The study has {ready} ready and {unusable} unusable."
+    with Extraction(sets) as extraction:
+        return extraction.complete(study, warn=warn)
+
+
+class Extraction(GroupRunner):
+    """Computes feature sets on all cores, within a `with` block."""
+
+    def __init__(self, sets: Sequence[str]) -> None:
+        super().__init__(f"extract-{uuid4().hex}")
+        self.sets, self.new, self.queued = sets, list[int](), 0
+
+    def begin(self, ids: Sequence[int]) -> None:
+        """Start on some new recordings, while an import goes on storing the others."""
+        self.new += ids
+        if len(self.new) - self.queued >= QUEUED_AT_ONCE:
+            self._queue_new()
+            self.keep_busy()
+
+    def _queue_new(self) -> None:
+        ensure_inputs(self.new[self.queued :], self.sets, group=self.group, send=False)
+        self.queued = len(self.new)
+
+    def complete(self, study: Study, *, warn: Callable[[str], object]) -> str:
+        """Compute all that the study still lacks, `warn` of each bad file, and give a summary."""
+        recordings = Recording.objects.filter(visit__participant__study=study)
+        older = recordings.filter(pk__lt=min(self.new)) if self.new else recordings
+        if lacking(older, self.sets):
+            prepare(self.sets)
+        self._queue_new()
+        ensure_inputs(older, self.sets, group=self.group, send=False, retry=True)
+        count = self.finish("Analysing").total
+        included = recordings.filter(excluded="")
+        check_installation(included, self.sets)
+        for name, problem in recordings.exclude(problem="").values_list("name", "problem"):
+            warn(f"{name}: {problem}")
+        if failed := len(lacking(included.exclude(problem=""), self.sets)):
+            raise Refused(
+                f"The analysis failed on {failed} recordings. `pataka extract` tries again."
+            )
+        ready = recordings.filter(status=Recording.Status.READY).count()
+        unusable = recordings.filter(status=Recording.Status.UNUSABLE).count()
+        return f"Analysed {count}. The study has {ready} ready and {unusable} unusable."

@@ -1,8 +1,10 @@
-"""Computing and storing one recording's inputs."""
+"""Computing and storing recordings' inputs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -38,35 +40,66 @@ def lacking(recordings: QuerySet[Recording], needs: Iterable[Need]) -> list[int]
     return list(usable.filter(incomplete).order_by("pk").values_list("pk", flat=True))
 
 
-def compute_inputs(recording_id: int, needs: Iterable[Need]) -> None:
-    """Decode a recording once, and store whichever of these inputs it lacks."""
-    usable = Recording.objects.filter(pk=recording_id).exclude(status=Recording.Status.UNUSABLE)
-    if (recording := usable.select_related("visit").first()) is None:
-        return
-    of_task = ["stroop"] if recording.capture.get("stimuli") else []
-    wanted = [need for need in to_store([*needs, *of_task]) if _lacks(recording, need)]
-    if not wanted and recording.status == Recording.Status.READY:
-        return
-    rate = highest_rate(wanted) if recording.duration_s else None
+def compute_inputs(ids: Sequence[int], needs: Iterable[Need]) -> None:
+    """Decode each recording once, and store whichever of these inputs it lacks."""
+    usable = Recording.objects.exclude(status=Recording.Status.UNUSABLE)
+    recordings = list(usable.filter(pk__in=ids).select_related("visit").order_by("pk"))
+    asked = to_store(needs)
+    with_stroop = to_store([*asked, "stroop"])
+    stored = _stored(with_stroop, recordings)
+    measured: dict[Recording, dict[Input, InputRow]] = {}
     try:
-        audio = _with_stimuli(open_audio(recording, max_rate=rate), recording)
-        wanted = [need for need in wanted if audio.duration_s > need.derived_up_to_s]
-        values = [need.explained(audio) for need in wanted]
-    except UnusableAudio as reason:
-        usable.update(status=Recording.Status.UNUSABLE, problem=str(reason))
-        return
-    rows = {
-        need: STORES[need.storage].new_row(recording, need, *value)
-        for need, value in zip(wanted, values, strict=True)
+        for recording in recordings:
+            own = with_stroop if recording.capture.get("stimuli") else asked
+            length_s = recording.duration_s or math.inf
+            wanted = [
+                n for n in own if length_s > n.derived_up_to_s and recording.pk not in stored[n]
+            ]
+            try:
+                if wanted or recording.status != Recording.Status.READY:
+                    measured[recording] = _measure(recording, wanted)
+            except UnusableAudio as reason:
+                unusable = {"status": Recording.Status.UNUSABLE, "problem": str(reason)}
+                usable.filter(pk=recording.pk).update(**unusable)
+        if measured:
+            _save(measured)
+    finally:
+        _delete_files(row for rows in measured.values() for row in rows.values() if not row.pk)
+
+
+def _measure(recording: Recording, needs: Sequence[Input]) -> dict[Input, InputRow]:
+    """The unsaved rows of these inputs. It also sets the recording's `duration_s`."""
+    rate = highest_rate(needs) if recording.duration_s else None
+    audio = _with_stimuli(open_audio(recording, max_rate=rate), recording)
+    values = {n: n.explained(audio) for n in needs if audio.duration_s > n.derived_up_to_s}
+    recording.duration_s = recording.duration_s if rate else audio.duration_s
+    return {n: STORES[n.storage].new_row(recording, n, *value) for n, value in values.items()}
+
+
+@transaction.atomic
+def _save(measured: Mapping[Recording, Mapping[Input, InputRow]]) -> None:
+    """Leaves out the rows of a recording that was erased, or done by another worker, meanwhile."""
+    usable = Recording.objects.exclude(status=Recording.Status.UNUSABLE)
+    ready = {"status": Recording.Status.READY, "problem": ""}
+    # The update locks the recording, so two workers cannot both store one input.
+    kept = [r for r in measured if usable.filter(pk=r.pk).update(duration_s=r.duration_s, **ready)]
+    stored = _stored({need for rows in measured.values() for need in rows}, kept)
+    new: dict[Any, list[InputRow]] = defaultdict(list)
+    for recording in kept:
+        for need, row in measured[recording].items():
+            if recording.pk not in stored[need]:
+                new[type(row)].append(row)
+    for model, rows in new.items():
+        model.objects.bulk_create(rows)
+
+
+def _stored(needs: Iterable[Input], recordings: Sequence[Recording]) -> dict[Input, set[int]]:
+    """For each input, those of the recordings that have it."""
+    ids = [recording.pk for recording in recordings]
+    return {
+        need: set(rows_of(need).filter(recording__in=ids).values_list("recording", flat=True))
+        for need in needs
     }
-    duration_s = recording.duration_s if rate else audio.duration_s
-    with transaction.atomic():
-        # The update locks the recording, so two workers cannot both store one input.
-        if usable.update(status=Recording.Status.READY, problem="", duration_s=duration_s):
-            for need, row in rows.items():
-                if not rows_of(need).filter(recording=recording).exists():
-                    row.save()
-    _delete_files([row for row in rows.values() if row.pk is None])  # erased or done meanwhile
 
 
 def open_audio(recording: Recording, *, max_rate: int | None = None) -> Audio:
@@ -94,12 +127,7 @@ def _with_stimuli(audio: Audio, recording: Recording) -> Audio:
     return replace(audio, stimuli=stimuli)
 
 
-def _lacks(recording: Recording, need: Input) -> bool:
-    derived = (recording.duration_s or math.inf) <= need.derived_up_to_s
-    return not derived and not rows_of(need).filter(recording=recording).exists()
-
-
-def _delete_files(rows: Sequence[InputRow]) -> None:
+def _delete_files(rows: Iterable[InputRow]) -> None:
     for row in rows:
         if isinstance(row, ArrayRow):
             default_storage.delete(row.file)

@@ -79,7 +79,7 @@ def _values(need: Input, ids: Sequence[int]) -> list[Any]:
     found |= store.load(need, [pk for pk in ids if pk not in found])
     for pk in ids:
         if pk not in found:
-            compute_inputs(pk, [need])
+            compute_inputs([pk], [need])
             found |= store.load(need, [pk])
         if pk not in found:
             raise Refused(

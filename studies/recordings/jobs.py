@@ -1,8 +1,9 @@
+"""The analysis of recordings as jobs, and the periodic upkeep of what they store."""
+
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-import numpy as np
 from django.db.models import Q
 from django.utils import timezone
 
@@ -26,9 +27,9 @@ def sweep_chunks() -> None:
 
 @warm_up
 def load_compiled_code() -> None:
-    from analysis.audio.synthesis import Voice, speak
+    from analysis.audio.synthesis import sample_speech
 
-    audio = speak(Voice(), seconds=2.0, rng=np.random.default_rng(0))
+    audio = sample_speech()
     for name in STANDARD_SETS:
         extractor(name)(audio)
 
@@ -38,15 +39,19 @@ def note_failure(recording_id: int, *rest: Any) -> None:
     Recording.objects.filter(pk=recording_id).update(problem=f"the analysis failed: {rest[-1]}")
 
 
-@job(queue="fresh", on_failure=note_failure, may_crash=True)
-def analyse(recording_id: int, needs: Sequence[Any] = STANDARD_SETS) -> None:
-    """Compute a recording's inputs, given as `Input.to_json` or, as in Pataka 0.1.0, by name."""
+def analyse_together(ids: Sequence[int], needs: Sequence[Any] = STANDARD_SETS) -> None:
+    """Compute recordings' inputs, given as `Input.to_json` or, as in Pataka 0.1.0, by name."""
     try:
         wanted = [inputs_v1.newest(n) if isinstance(n, str) else inputs.from_json(n) for n in needs]
         inputs.prepare(wanted)
     except Refused:  # no fault of the recording's; `check_installation` stops the work that waits
         return
-    compute_inputs(recording_id, wanted)
+    compute_inputs(ids, wanted)
+
+
+@job(queue="fresh", on_failure=note_failure, may_crash=True, together=analyse_together)
+def analyse(recording_id: int, needs: Sequence[Any] = STANDARD_SETS) -> None:
+    analyse_together([recording_id], needs)
 
 
 @every(seconds=60)

@@ -53,6 +53,19 @@ def crash(path, times):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+def measure_together(numbers, path):
+    note(path, " ".join(map(str, numbers)))
+    if 40 in numbers:
+        os.kill(os.getpid(), signal.SIGKILL)
+    if 20 in numbers:
+        raise Refused("Not 20.")
+
+
+@job(may_crash=True, together=measure_together)
+def measure(number, path):
+    measure_together([number], path)
+
+
 @job()
 def store(name):
     default_storage.save(name, ContentFile(b"frames"))

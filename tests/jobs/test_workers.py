@@ -7,8 +7,8 @@ import pytest
 from analysis.errors import Refused
 from studies.jobs.models import Job
 from studies.jobs.processes import Supervisor
-from studies.jobs.queue import enqueue, enqueue_many, progress, run_group
-from tests.jobs.samples import crash, fan_out, lines, linger, note, note_process, until
+from studies.jobs.queue import CRASHED, enqueue, enqueue_many, progress, run_group
+from tests.jobs.samples import crash, fan_out, lines, linger, measure, note, note_process, until
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -52,6 +52,23 @@ def test_run_group_sets_aside_a_job_that_crashes_its_process(log, tmp_path):
     pids, threads = zip(*(line.split() for line in lines(log)), strict=True)
     assert str(os.getpid()) not in pids
     assert set(threads) == {"1"}
+
+
+def test_jobs_go_together_and_a_bad_one_fails_alone(log, tmp_path):
+    other = str(tmp_path / "other")
+    arguments = [(n, other if n == 10 else log) for n in range(100)]
+    enqueue_many(measure, arguments, group="g", then=(note, (other, "last")), send=False)
+    assert run_group("g", label="Test").done == 99
+    failed = Job.objects.filter(status="failed").order_by("pk")
+    assert [(job.args[0], job.error) for job in failed] == [(20, "Not 20."), (40, CRASHED)]
+    calls = [set(map(int, line.split())) for line in lines(log)]
+    assert set().union(*(call for call in calls if not call & {20, 40})) == set(range(100)) - {
+        10,
+        20,
+        40,
+    }
+    assert max(map(len, calls)) >= 8
+    assert lines(other) == ["10", "last"]
 
 
 def test_a_lone_job_that_crashes_does_not_take_the_command_with_it(log):

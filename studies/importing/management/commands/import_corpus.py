@@ -14,7 +14,7 @@ from studies.importing.choices import Choices, names_in
 from studies.importing.console import ImportCommand
 from studies.importing.planning import Options
 from studies.importing.sources import new_scales, read_source
-from studies.recordings.batch import extract
+from studies.recordings.batch import Extraction
 
 
 class Command(ImportCommand):
@@ -47,23 +47,28 @@ class Command(ImportCommand):
         )
         manifest = read_source(target, path, choices)
         options = Options(given["update"], new_scales=new_scales(target, manifest, choices))
-        target, report = self.run(target, manifest, options, dry_run=dry_run)
-        counts = report.counts
-        self.summarise(
-            f"{'Would add' if dry_run else 'Added'} {counted(counts.recordings, 'recording')} and "
-            f"{counted(counts.participants, 'participant')} to {study}. "
-            f"New visits: {counts.visits}. New scores: {counts.scores}.",
-            report,
-        )
-        if dry_run:
-            return
+        with Extraction(STANDARD_SETS) as extraction:
+            target, report = self.run(
+                target, manifest, options, dry_run=dry_run, on_stored=extraction.begin
+            )
+            counts = report.counts
+            self.summarise(
+                f"{'Would add' if dry_run else 'Added'} {counted(counts.recordings, 'recording')} "
+                f"and {counted(counts.participants, 'participant')} to {study}. "
+                f"New visits: {counts.visits}. New scores: {counts.scores}.",
+                report,
+            )
+            if not dry_run:
+                self._give(target, owner)
+                self.stdout.write(extraction.complete(target, warn=self.stderr.write))
+
+    def _give(self, study: Study, owner: Any) -> None:
         if owner:
             role = {"role": Membership.Role.OWNER}
-            member, _ = target.memberships.update_or_create(user=owner, defaults=role)
-            audit.record(None, "added staff", study=target, about=member, detail=str(member))
-        elif not target.memberships.exists():
+            member, _ = study.memberships.update_or_create(user=owner, defaults=role)
+            audit.record(None, "added staff", study=study, about=member, detail=str(member))
+        elif not study.memberships.exists():
             self.stdout.write(
                 "Only superusers see this study. To give it to an account, run this again "
                 "with --owner USERNAME."
             )
-        self.stdout.write(extract(target, STANDARD_SETS, warn=self.stderr.write))
