@@ -1,65 +1,23 @@
-"""A study the size of Huang's, through the commands: `python -m benchmarks.study [SHARE...]`.
+"""From a manifest to a report, beside openSMILE: `python -m benchmarks.study [HOURS...]`.
 
-887 participants and 5,900 recordings (16 hours), made by varying the benchmark's speech. Times are
-by the clock, on all cores. Memory is the peak of all of a command's processes together.
+At 16 hours the study is the size of Huang's: 887 participants and 5,900 recordings, made by varying
+the benchmark's speech. Times are by the clock, on all cores, and start with no installation.
 """
 
-import os
-import subprocess
+import argparse
+import shutil
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import psutil
-import soundfile
-import soxr
-
-from benchmarks.harness import MANAGE, installation, scratch, speech
+from benchmarks.harness import installation, scratch
+from benchmarks.installation import make_corpus, timed
 from pataka.installation import cores
 
-PEOPLE, RECORDINGS, HOURS, RATE = 887, 5900, 16, 16_000
-TASKS = ("vowel", "pataka", "rainbow", "sentence", "free", "stroop")
-
-
-def make_corpus(folder: Path, share: float) -> list[Path]:
-    rng, source, rows = np.random.default_rng(0), speech(140), []
-    people, count = round(PEOPLE * share), round(RECORDINGS * share)
-    phq9 = rng.gamma(2, 3.3, people).clip(0, 27).round()
-    speeds = rng.lognormal(-phq9 / 300, 0.07)
-    for n, seconds in enumerate(rng.gamma(3, HOURS * 3600 / RECORDINGS / 3, count).clip(1, 60)):
-        person, length = n % people, int(seconds * RATE * speeds[n % people])
-        start = rng.integers(len(source) - length)
-        sound = soxr.resample(source[start : start + length], RATE * speeds[person], RATE, "LQ")
-        sound = sound * rng.uniform(0.3, 0.9) + rng.normal(
-            0, 10 ** rng.uniform(-4, -2.5), len(sound)
-        )
-        soundfile.write(folder / f"{n}.wav", sound, RATE)
-        rows.append((f"{n}.wav", person, TASKS[n // people % 6], "FM"[person % 2], phq9[person]))
-    table = pd.DataFrame(rows, columns=["path", "participant", "task", "sex", "phq9"])
-    table.to_csv(folder / "manifest.csv", index=False)
-    return [folder / name for name in table["path"]]
-
-
-def timed(name: str, folder: Path, *args: object) -> float:
-    environment = installation(folder)
-    start, spent, peak = time.perf_counter(), sum(os.times()[2:4]), 0
-    command = [sys.executable, *map(str, (MANAGE, *args, "--study", "large"))]
-    with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                family = (process, *process.children(recursive=True))
-                peak = max(peak, sum(each.memory_info().rss for each in family))
-            time.sleep(0.2)
-    if process.returncode:
-        raise SystemExit(f"{name} failed")
-    wall_s = time.perf_counter() - start
-    busy = (sum(os.times()[2:4]) - spent) / wall_s
-    sys.stdout.write(f"  {name:<22}{wall_s:7.1f} s{busy:5.1f} cores{peak / 1e6:7.0f} MB\n")
-    return wall_s
+PEOPLE, RECORDINGS, HOURS = 887, 5900, 16
+TARGETS = {3: 3, 16: 4}  # by hours
+PEERS_FILES = 300
 
 
 def egemaps(files: list[Path]) -> None:
@@ -70,28 +28,54 @@ def egemaps(files: list[Path]) -> None:
         smile.process_file(str(file))
 
 
-def measure(share: float) -> None:
-    (folder := scratch() / str(share)).mkdir()
-    files = make_corpus(folder, share)
-    sys.stdout.write(f"{len(files)} recordings\n")
-    experiment = ("experiment", "--system", "landmark-fusion", "--out", folder / "report")
-    ours_s = timed("import and extract", folder, "import_corpus", folder / "manifest.csv")
-    ours_s += timed("landmark-fusion", folder, *experiment)
-    timed("ensemble, one repeat", folder, "experiment", "--repeats", 1, "--out", folder / "report")
-    timed("significance", folder, "significance", "--set", "durations", "--out", folder / "tests")
-    timed("retrain", folder, "retrain")
-    timed("export", folder, "export_study", "--out", folder / "export")
-    sample, start = files[:: max(round(20 * share), 1)], time.perf_counter()
-    with ProcessPoolExecutor(cores()) as pool:
-        list(pool.map(egemaps, [sample[n :: cores()] for n in range(cores())]))
+def opensmile_s(files: list[Path]) -> float:
+    """The time for all the files, from a sample of them. Only the work is scaled, not the start."""
+    sample = files[:: max(len(files) // PEERS_FILES, 1)]
+    times_s = []
+    for some in ([], sample):
+        start = time.perf_counter()
+        with ProcessPoolExecutor(cores()) as pool:
+            list(pool.map(egemaps, [some[n :: cores()] for n in range(cores())]))
+        times_s.append(time.perf_counter() - start)
     size, sampled = (sum(file.stat().st_size for file in some) for some in (files, sample))
-    theirs_s = (time.perf_counter() - start) * size / sampled
+    return times_s[0] + (times_s[1] - times_s[0]) * size / sampled
+
+
+def measure(hours: float, *, whole: bool) -> bool:
+    folder, share = scratch() / str(hours), hours / HOURS
+    sizes = {"people": round(PEOPLE * share), "recordings": round(RECORDINGS * share)}
+    files = make_corpus(folder, **sizes, seconds=HOURS * 3600 / RECORDINGS)
+    sys.stdout.write(f"{hours:g} hours in {len(files)} recordings\n")
+
+    def step(name: str, *args: object) -> float:
+        cost = timed(installation(folder), *args, "--study", "large")
+        sys.stdout.write(f"  {name:<22}{cost}\n")
+        return cost.wall_s
+
+    report = ("--out", folder / "report")
+    ours_s = step("import and extract", "import_corpus", folder / "manifest.csv")
+    ours_s += step("landmark-fusion", "experiment", "--system", "landmark-fusion", *report)
+    theirs_s, target = opensmile_s(files), TARGETS.get(int(hours), 0)
+    met = theirs_s / ours_s >= target
+    verdict = f", target {target}x: {'met' if met else 'MISSED'}" if target else ""
     sys.stdout.write(
-        f"  import to report {ours_s:.0f} s; openSMILE's eGeMAPS alone {theirs_s:.0f} s "
-        f"(extrapolated from {len(sample)} files)\n"
+        f"  Manifest to report {ours_s:.0f} s; openSMILE's eGeMAPS alone {theirs_s:.0f} s; "
+        f"{theirs_s / ours_s:.1f}x{verdict}\n"
     )
+    if whole:
+        step("ensemble, one repeat", "experiment", "--repeats", 1, *report)
+        step("retrain", "retrain")
+    shutil.rmtree(folder)
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.study", description=__doc__)
+    parser.add_argument("hours", nargs="*", type=float, default=list(TARGETS), metavar="HOURS")
+    parser.add_argument("--no-ensemble", action="store_true", help="stop after the first report")
+    args = parser.parse_args()
+    return sum(not measure(hours, whole=not args.no_ensemble) for hours in args.hours)
 
 
 if __name__ == "__main__":
-    for each in sys.argv[1:] or ["0.1", "1"]:
-        measure(float(each))
+    sys.exit(main())

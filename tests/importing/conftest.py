@@ -33,7 +33,8 @@ def run(db, folder):
 @pytest.fixture
 def load(run, monkeypatch):
     """As `run`, from a header and rows that start with a file's number. Nothing is analysed."""
-    monkeypatch.setattr(import_corpus, "extract", lambda *args, **kwargs: "")
+    for step in ("begin", "complete"):
+        monkeypatch.setattr(import_corpus.Extraction, step, lambda *args, **kwargs: "")
 
     def load(header, *rows, options=()):
         lines = (f"a/{row[0]}.wav{row[1:]}\n" for row in rows)
