@@ -29,6 +29,7 @@ nav:
       - running-a-study.md
       - recording.md
       - scales.md
+      - languages.md
       - safety.md
       - dashboards.md
       - viewing-recordings.md
@@ -47,6 +48,7 @@ nav:
       - significance.md
       - change.md
       - evaluation.md
+      - reports.md
       - models.md
       - validation.md
       - replication.md
@@ -58,8 +60,11 @@ nav:
       - voice-quality.md
       - timing.md
       - whisper.md
+      - accuracy.md
+      - simulations.md
   - Run a server:
       - deployment.md
+      - email.md
       - access.md
       - privacy.md
       - backups.md

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ from tests.factories import speech_wav
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-NEEDS_A_SERVER = {"api.md"}  # tests/api runs it against one
+NEEDS_A_SERVER = {"api.md"}  # tests/test_tutorials.py runs it against the demo
 PRELUDE = """
 import os, django, plotly.io
 plotly.io.show = lambda figure, *args, **kwargs: figure.to_json()
@@ -32,6 +33,9 @@ def corpus(tmp_path):
         (tmp_path / f"corpus/{n}.wav").write_bytes(speech_wav(n))
     rows = "".join(f"{n}.wav,p{n},{n % 2 * 15}\n" for n in range(14))
     (tmp_path / "corpus/manifest.csv").write_text("path,participant,phq9\n" + rows)
+    shutil.copytree(tmp_path / "corpus", tmp_path / "trial")
+    rows = "".join(f"{n}.wav,p{n // 2},{n % 2},{n % 2 * n}\n" for n in range(14))
+    (tmp_path / "trial/manifest.csv").write_text("path,participant,visit,phq9\n" + rows)
     for name in ("take.wav", "take.m4a"):
         (tmp_path / name).write_bytes(speech_wav(seconds=4))
 

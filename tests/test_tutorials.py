@@ -3,12 +3,16 @@
 import os
 import shlex
 import signal
+import subprocess
+import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pandas as pd
 from playwright.sync_api import expect
 
 from tests.access.authenticator import set_up_two_factor
+from tests.factories import speech_wav
 from tests.test_docs import ROOT, blocks
 
 SLOW = {"timeout": 240_000}
@@ -112,6 +116,23 @@ def expect_change_report(page):
     expect(page.locator(".js-plotly-plot").first).to_be_visible()
 
 
+def api_example(page, site, folder):
+    page.get_by_role("link", name="API tokens").click()
+    page.get_by_label("Name").fill("Example")
+    page.get_by_role("button", name="Make a token").click()
+    (code,) = blocks(ROOT / "docs/api.md", "python")
+    (folder / "story.wav").write_bytes(speech_wav(seconds=4))
+    ended = subprocess.run(
+        [sys.executable, "-c", code.replace("127.0.0.1:8000", urlsplit(site).netloc)],
+        cwd=folder,
+        env=os.environ | {"PATAKA_TOKEN": page.locator("#secret").inner_text()},
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert "from 90 predictions" in ended.stdout, ended.stderr
+
+
 def test_the_demo_and_the_tutorials(pataka, open_page, tmp_path):
     demo, page = pataka.start("demo", "--port", "0"), open_page()
     site = sign_in_to(demo, page)
@@ -123,5 +144,6 @@ def test_the_demo_and_the_tutorials(pataka, open_page, tmp_path):
 
     page.goto(site)
     first_study(page, pataka, tmp_path)
+    api_example(page, site, tmp_path)
     demo.send_signal(signal.SIGINT)
     assert demo.wait(30) == 0
