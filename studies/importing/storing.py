@@ -20,7 +20,7 @@ from studies.importing.report import Report, describe, steps_of
 from studies.participants.models import Participant, Response, Visit
 from studies.participants.scales import add_scale
 from studies.protocols.scales import scales_of
-from studies.recordings.intake import add_recording, files_of, store
+from studies.recordings.intake import files_of, store
 from studies.recordings.models import Recording
 
 OnStored = Callable[[list[int]], object]  # is given the ids of each person's new recordings
@@ -132,8 +132,6 @@ def _save(comparison: Comparison, files: dict[str, str]) -> None:
         row.save(update_fields=fields[id(row)] if row.pk else None)
     for response in comparison.stale_responses:
         response.delete()
-    details = ("name", "task", "start_s", "end_s", "sha256", "device", "excluded", "covariates")
-    for new, listed in comparison.new_recordings:
-        with listed.file.open("rb") as file:  # type: ignore[union-attr]
-            given = {name: getattr(new, name) for name in details}
-            new.pk = add_recording(new.visit, file, stored=files[new.sha256], **given)[0].pk
+    for new, _ in comparison.new_recordings:
+        new.audio = files[new.sha256]
+    Recording.objects.bulk_create(new for new, _ in comparison.new_recordings)

@@ -48,18 +48,17 @@ def add_recording(
     start_s: float = 0.0,
     end_s: float | None = None,
     sha256: str = "",
-    stored: str = "",
     **details: Any,
 ) -> tuple[Recording, bool]:
     """Keep a file unchanged as a pending recording, and say whether it is new.
 
     The same bytes for the same visit, task, slot and excerpt are the same recording. Pass `sha256`
-    if `digest` has given it already, and `stored` if `store` has. `details` are its other fields.
-    The caller has it analysed, by `extraction.ensure_inputs`.
+    if `digest` has given it already. `details` are its other fields. The caller has it analysed,
+    by `extraction.ensure_inputs`.
     """
     sha256 = sha256 or digest(file)
     # Excerpts share a stored file, but people never do, so that one can be erased alone.
-    twin = stored or files_of(visit.participant_id).get(sha256)
+    twin = files_of(visit.participant_id).get(sha256)
     stored = twin or store(file, visit.participant_id, sha256)
     recording, is_new = visit.recordings.get_or_create(
         task=task,
