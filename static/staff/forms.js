@@ -35,7 +35,7 @@ addEventListener("submit", (event) => {
   const name = unsent?.labels[0]?.textContent.trim().replace(/:$/, "") || unsent?.name;
   const questions = [
     event.submitter?.dataset.confirm,
-    unsent && `What you typed in “${name}” is not part of this, and will be lost. Go on?`,
+    unsent && `What you typed in “${name}” is not saved by this button, and will be lost. Continue?`,
   ];
   if (!questions.filter(Boolean).every((question) => confirm(question))) event.preventDefault();
   sending = !event.defaultPrevented;

@@ -9,7 +9,7 @@ async function look() {
     stage.textContent = `${state.stage}: ${state.done} of ${state.total}`;
     Object.assign(bar, { max: state.total, value: state.done });
   } catch {
-    stage.textContent = "The server does not answer. Trying again.";
+    stage.textContent = "The server is not responding. Trying again.";
   }
   setTimeout(look, 700);
 }

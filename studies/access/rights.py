@@ -16,7 +16,7 @@ class Right(Enum):
 
     VIEW = "see this study"
     MANAGE = "manage this study"
-    COORDINATE = "look after this study's participants"
+    COORDINATE = "manage this study's participants"
     ANALYSE = "analyse this study"
     SAFETY = "see this study's safety cases"
     CONTACTS = "see contact details"
@@ -68,5 +68,7 @@ def require(user: Any, study: Study, right: Right) -> None:
     if may(user, study, right):
         return
     if may(user, study, Right.VIEW):
-        raise PermissionDenied(f"You may not {right.value}. An owner of the study can change that.")
+        raise PermissionDenied(
+            f"You do not have permission to {right.value}. Ask an owner of the study."
+        )
     raise Http404

@@ -36,13 +36,13 @@ def funnel(study: Study) -> list[Bar]:
         "Pressed Start": people["came"],
         "Not screened out": people["passed"],
         "Consented": people["consented"],
-        "Began the first visit": visits["began"],
-        "Got past the first take": visits["spoke"],
+        "Started the first visit": visits["began"],
+        "Finished the first recording": visits["spoke"],
         "Finished the first visit": visits["finished"],
     }
     before = [people["came"], *steps.values()]
     return [
-        Bar(label, count, people["came"], f"{earlier - count:,} lost")
+        Bar(label, count, people["came"], f"{earlier - count:,} dropped out")
         for (label, count), earlier in zip(steps.items(), before, strict=False)
         if people["came"]
     ]

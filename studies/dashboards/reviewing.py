@@ -17,8 +17,8 @@ FLAGGED = ~Q(faults=[])
 REASONS = ("Background noise", "Another voice", "Wrong task", "Too quiet", "Distorted")
 LONGEST_REASON = 200
 VERDICTS = {
-    "accept": "accepted a take",
-    "exclude": "excluded a take",
+    "accept": "accepted a recording",
+    "exclude": "excluded a recording",
     "retake": "asked for a retake",
 }
 
@@ -48,14 +48,14 @@ def decide(take: Recording, verdict: str, reason: str = "") -> None:
     reason = " ".join(reason.replace("\0", "").split())
     outcomes = {"accept": "", "exclude": reason, "retake": RETAKE}
     if verdict not in outcomes:
-        raise Refused("Choose to accept the take, exclude it or ask for a retake.")
+        raise Refused("Choose to accept the recording, exclude it or ask for a retake.")
     if verdict == "exclude" and (reason in ("", RETAKE) or len(reason) > LONGEST_REASON):
-        raise Refused(f"Say what is wrong with the take, in up to {LONGEST_REASON} characters.")
+        raise Refused(f"Give a reason, in up to {LONGEST_REASON} characters.")
     if verdict == "retake" and not can_retake(take):
-        raise Refused("This visit is not open, so the take cannot be made again.")
+        raise Refused("This visit is not open, so the participant cannot record again.")
     slot = visit.recordings.filter(task=take.task, slot=take.slot, captured=True)
     if take.captured and slot.exclude(pk=take.pk).exclude(excluded=RETAKE).exists():
-        raise Refused("A retake has replaced this take.")
+        raise Refused("A retake has replaced this recording.")
     visit.recordings.filter(pk=take.pk).update(
         excluded=outcomes[verdict], reviewed_at=timezone.now()
     )

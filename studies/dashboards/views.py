@@ -63,7 +63,7 @@ def retry(request: HttpRequest, study: Study) -> HttpResponse:
     if not may(request.user, study, Right.ANALYSE):
         require(request.user, study, Right.COORDINATE)
     count = audio.retry(study)
-    messages.success(request, f"{count} take{pluralize(count)} queued again.")
+    messages.success(request, f"{count} recording{pluralize(count)} queued again.")
     return redirect(study)
 
 

@@ -66,7 +66,7 @@ def _same_prolific_id(study: Study) -> list[Suspicion]:
     people = enrolled(study).filter(prolific__has_key="PROLIFIC_PID").order_by("pk")
     for own_id, pk, code in people.values_list("prolific__PROLIFIC_PID", "pk", "code"):
         holders[own_id].append((pk, code))
-    return [Suspicion("The same Prolific id", each) for each in holders.values() if len(each) > 1]
+    return [Suspicion("The same Prolific ID", each) for each in holders.values() if len(each) > 1]
 
 
 def _too_fast(study: Study) -> list[Suspicion]:

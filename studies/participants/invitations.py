@@ -64,7 +64,7 @@ def invite(
     An address that the study has already is left out. Anything unusable refuses the whole list.
     """
     if not (protocol := latest(study, stage)):
-        raise Refused(f"{study} has no {stage} protocol yet, so its links would lead nowhere.")
+        raise Refused(f"{study} has no {stage} protocol yet, so nobody can be invited.")
     if max(len(codes), len(addresses)) > MOST_AT_ONCE:
         raise Refused(f"Invite at most {MOST_AT_ONCE} people at once.")
     if language and language not in protocol.definition.languages:
@@ -91,9 +91,7 @@ def revoke_mailed_link(person: Participant) -> bool:
     invited = Participant.objects.filter(pk=person.pk, status=Participant.Status.INVITED)
     if not (sent.exists() and invited.update(token=new_token())):
         return False
-    sent.update(
-        sent_at=None, failed_at=timezone.now(), error="It went to an address since changed."
-    )
+    sent.update(sent_at=None, failed_at=timezone.now(), error="It was sent to the old address.")
     return True
 
 
@@ -119,7 +117,7 @@ def _new_recipients(
     if not settings.PATAKA_SENDS_EMAIL:
         raise Refused(NO_EMAIL)
     if not enrolment.has_room(study, stage):
-        raise Refused("The study takes no new people just now, so they could not join.")
+        raise Refused("The study is not taking new participants, so they could not join.")
     if codes and len(codes) != len(addresses):
         raise Refused(f"Give a code for each of the {len(addresses)} addresses, or none.")
     stored = study.participants.filter(stage=stage).exclude(email="")
@@ -130,7 +128,7 @@ def _new_recipients(
             pairs.append((code, address))
         known.add(address.lower())
     if not pairs:
-        raise Refused("Everyone on the list is in this study already, so nobody was mailed.")
+        raise Refused("Everyone on the list is in this study already, so no email was sent.")
     return pairs
 
 

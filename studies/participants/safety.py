@@ -58,7 +58,7 @@ def escalate_overdue() -> None:
             if overdue.filter(pk=case.pk).update(escalated_at=now):
                 team = SafetyTeam.objects.filter(study=case.study).first()
                 users = _recipients(case, team.escalate_to if team else None)
-                names = ", ".join(map(str, users)) or "nobody, as no one can be mailed"
+                names = ", ".join(map(str, users)) or "nobody, as no one can be emailed"
                 text = f"The deadline passed. Escalated to {names}."
                 case.log.create(kind=CaseEntry.Kind.ESCALATED, text=text)
                 alert(case, users)

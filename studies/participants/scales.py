@@ -23,8 +23,8 @@ def add_scale(study: Study, name: str, scale: Scale) -> int:
     Study.objects.select_for_update().get(pk=study.pk)
     if not NAME.fullmatch(name):
         raise Refused(
-            f"“{name}” cannot name a scale. Use up to 40 small letters, digits and underscores, "
-            "starting with a letter."
+            f"“{name}” cannot name a scale. Use up to 40 lower-case letters, digits and "
+            "underscores, starting with a letter."
         )
     if name in RESERVED_NAMES or name in scales_of(study):
         raise Refused(f"The short name “{name}” is taken.")
@@ -48,7 +48,7 @@ def remove_scale(row: StudyScale) -> None:
     Study.objects.select_for_update().get(pk=row.study_id)
     entered = Assessment.objects.filter(visit__participant__study=row.study, scale=row.name)
     if entered.exists() or scored_visits(row.study, row.name).exists():
-        raise Refused(f"{row.title} has scores, so it stays.")
+        raise Refused(f"{row.title} has scores, so it cannot be removed.")
     row.delete()
 
 
@@ -96,7 +96,7 @@ def _move_covariates(study: Study, name: str) -> int:
         numbers |= {visit.scores[name]} if name in visit.scores else set()
         if len(numbers) > 1:
             raise Refused(
-                f"{visit} has more than one value of “{name}”, so it is no visit's score."
+                f"{visit} has more than one value of “{name}”, so it cannot become a score."
             )
         if numbers:
             visit.scores[name] = numbers.pop()

@@ -113,7 +113,7 @@ def take_back(entry: Assessment, *, by: User) -> None:
     """Remove an entered score from its visit, unless a newer entry has replaced it."""
     visit = Visit.objects.select_for_update().get(pk=entry.visit_id)
     if entry.value is None or visit.assessments.filter(scale=entry.scale).last() != entry:
-        raise Refused("That score has since been replaced or taken back, so nothing was done.")
+        raise Refused("That score has since been replaced or removed, so nothing was done.")
     visit.assessments.create(scale=entry.scale, value=None, entered_by=by)
     visit.scores.pop(entry.scale, None)
     visit.save(update_fields=["scores"])

@@ -65,7 +65,7 @@ BY_PLACE = {
         "language": _("Language"),
         "start": _("Start"),
         "begun_here": _(
-            "Someone has begun this study on this device. Continue only if that was you."
+            "Someone has started this study on this device. Continue only if that was you."
         ),
         "resume": _("Continue where you stopped"),
         "start_anew": _("Start as someone else"),
@@ -97,8 +97,8 @@ BY_PLACE = {
         "consent_version": _("Consent version %(number)s"),
         "agreed_on": _("Participant %(code)s agreed to this on %(when)s."),
         "choices": _(
-            "Tick what you agree to. You can change this at any time, but what was shared already "
-            "cannot be called back."
+            "Tick what you agree to. You can change this at any time, but data that has already "
+            "been shared cannot be recalled."
         ),
     },
     "Self-harm: in the consent, and under the question": {
@@ -118,7 +118,9 @@ BY_PLACE = {
             "Your answer has not reached the study, so its staff do not know of it. If you need "
             "help, please do not wait for them."
         ),
-        "unreachable": _("The study's staff have no way to reach you. You can give them one:"),
+        "unreachable": _(
+            "The study's staff have no way to reach you. You can add your details here:"
+        ),
     },
     "Contact details and reminders": {
         "contact": _("How can we reach you?"),
@@ -153,7 +155,7 @@ BY_PLACE = {
         ),
         "bad_number": _("Enter a whole number from %(low)s to %(high)s."),
         "bad_whole_number": _("Enter a whole number."),
-        "bad_text": _("Use ordinary text of up to %(limit)s characters."),
+        "bad_text": _("Enter text of up to %(limit)s characters."),
     },
     "The microphone check": {
         "room": _("Your microphone and room"),
@@ -305,7 +307,7 @@ BY_PLACE = {
         "erasing_waits": _(
             "If staff are checking on your safety, they keep your answers, your email address and "
             "your phone number until they have finished, and may still contact you. Your "
-            "recordings do not wait for that."
+            "recordings are erased straight away."
         ),
     },
     "Email. Others may see an inbox, so do not name the study or its subject": {

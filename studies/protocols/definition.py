@@ -84,7 +84,7 @@ class Task(Part):
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:
         if self.shortest_s > self.longest_s:
-            raise field_error("The shortest length is above the longest.", "shortest_s")
+            raise field_error("The minimum length is above the maximum.", "shortest_s")
         return self
 
 

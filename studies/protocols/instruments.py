@@ -72,7 +72,7 @@ class ItemRow(Row):
         Item, "self_harm", "Asks about self-harm: any score above its lowest is a report"
     )
     choices = ChoicesField(
-        label="Its own choices", help_text="Leave this empty for the usual ones."
+        label="Choices for this item", help_text="If empty, the choices above are used."
     )
 
     def item(self) -> Fields:
@@ -82,7 +82,7 @@ class ItemRow(Row):
 class Instrument(Section):
     intro = (
         "Its total is the sum of its items' points. Use only a questionnaire that you have the "
-        "right to use. Once people have enrolled with it, another scoring needs another short name."
+        "right to use. Once people have enrolled, a change to its scoring needs a new short name."
     )
     list_name, row_form = "items", ItemRow
 
@@ -91,12 +91,12 @@ class Instrument(Section):
     stem = field_of(Questionnaire, "stem", "Instruction", "Shown above every item.")
     choices = ChoicesField(
         label="Choices",
-        help_text="One on each line, in the order shown. They count 0, 1, 2 and so on, unless you "
+        help_text="One per line, in the order shown. They count 0, 1, 2 and so on, unless you "
         "give points, as in “1 = Never”.",
     )
     bands = BandsField(
         label="Bands",
-        help_text="Each band's lowest total, one on a line, as in “10 = moderate”. For a subscale, "
+        help_text="Each band's lowest total, one per line, as in “10 = moderate”. For a subscale, "
         "put its name first: “anxiety 8 = mild”.",
     )
     remission = field_of(Questionnaire, "remission", "Remission is a total of at most", "Optional.")

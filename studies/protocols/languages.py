@@ -38,7 +38,7 @@ def to_translate(study: Study, definition: "Definition", language: str) -> dict[
     if language.partition("-")[0] != "en":
         built_in = (definition.asked[name] for name in definition.questionnaires)
         places |= {f"{each.title}: use a validated version": [*each.texts()] for each in built_in}
-        places |= {f"Pataka's words: {place}": [*by.values()] for place, by in BY_PLACE.items()}
+        places |= {f"Pataka's texts: {place}": [*by.values()] for place, by in BY_PLACE.items()}
     found: dict[str, str] = {}
     for place, texts in places.items():
         for text in filter(None, texts):

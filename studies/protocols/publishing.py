@@ -123,7 +123,7 @@ def _scale_obstacles(study: Study, definition: Definition) -> Iterator[Obstacle]
         if any(sources.get(key, new.name) != new.name for key in new.scales()):
             reason = "Another scale of this study has that short name"
         elif any(old.name == new.name and not new.scores_like(old) for old in earlier):
-            reason = "People have enrolled with another scoring under that short name"
+            reason = "People have already enrolled with different scoring under that short name"
         else:
             continue
         yield Obstacle(f"instruments/{new.name}", f"{reason}: give {new.title} a new one.")

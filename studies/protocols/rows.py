@@ -16,8 +16,8 @@ KINDS = {
     "free_speech": "Free speech",
     "stroop": "Stroop test",
 }
-KNOWN_WORDS = "Needed only if Pataka does not know the word."
-SHORT_NAME = "Names it in your data. Leave it empty to have one made, and keep it once you publish."
+KNOWN_WORDS = "Needed only if Pataka does not recognise the word."
+SHORT_NAME = "Its name in your data, made for you if empty. Do not change it after publishing."
 
 
 class Row(PlainForm):
@@ -48,7 +48,7 @@ class QuestionRow(Row):
     kind = field_of(
         Question, "kind", "Answer", choice="One of a list", number="A number", text="Free text"
     )
-    choices = OnePerLine(label="Choices", help_text="One on each line.")
+    choices = OnePerLine(label="Choices", help_text="One per line.")
     low = field_of(Question, "low", "Lowest")
     high = field_of(Question, "high", "Highest")
     female = field_of(Question, "female", "The choice that means female", KNOWN_WORDS)
@@ -82,10 +82,10 @@ class TaskRow(Row):
     title = field_of(Task, "title", "Title")
     instructions = field_of(Task, "instructions", "Instructions")
     prompts = forms.Field(
-        label="Prompts", help_text="One take for each. Empty a box to remove it.", widget=Boxes
+        label="Prompts", help_text="One recording each. Empty a box to remove it.", widget=Boxes
     )
-    shortest_s = field_of(Task, "shortest_s", "Shortest take (seconds)")
-    longest_s = field_of(Task, "longest_s", "Longest take (seconds)")
+    shortest_s = field_of(Task, "shortest_s", "Minimum length (seconds)")
+    longest_s = field_of(Task, "longest_s", "Maximum length (seconds)")
     name = field_of(Task, "name", "Short name", SHORT_NAME)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

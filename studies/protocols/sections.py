@@ -175,7 +175,7 @@ class SafetySection(Section):
         "these two people takes effect at once, without publishing.",
     )
     escalate_to = forms.ModelChoiceField(
-        User.objects.none(), label="Who is alerted if they are late", empty_label="Nobody"
+        User.objects.none(), label="Who is alerted after the deadline", empty_label="Nobody"
     )
 
     def __init__(self, *args: Any) -> None:
@@ -211,7 +211,7 @@ class SafetySection(Section):
         if self.team() or any(self.cleaned_data.get(name) for name in names):
             for name in names:
                 if name not in self.errors and not self.cleaned_data[name]:
-                    self.add_error(name, "Choose someone. A safety team needs both places filled.")
+                    self.add_error(name, "Choose someone. A safety team needs both roles.")
 
     def changes(self) -> Fields:
         return {"safety": {name: self.cleaned_data.get(name) for name in Safety.model_fields}}
@@ -229,10 +229,13 @@ class Completion(Section):
     parts = ("completion_code", "screened_out_code")
 
     completion_code = field_of(
-        Definition, "completion_code", "Code for a completed visit", "Given once all is stored."
+        Definition,
+        "completion_code",
+        "Code for a completed visit",
+        "Shown once everything is saved.",
     )
     screened_out_code = field_of(
-        Definition, "screened_out_code", "Code for someone screened out", "Given if not eligible."
+        Definition, "screened_out_code", "Code for someone screened out", "Shown if not eligible."
     )
 
     @staticmethod

@@ -24,15 +24,15 @@ MESSAGES_BY_TYPE = {
     "greater_than_equal": "Enter {ge} or more.",
     "less_than_equal": "Enter {le} or less.",
     "literal_error": "This must be {expected}.",
-    "extra_forbidden": "A protocol has no such part.",
+    "extra_forbidden": "This is not a field of a protocol.",
     "tuple_type": "This must be a list.",
-    "model_type": "This must be a group of named parts.",
+    "model_type": "This must be an object with named fields.",
 }
 MESSAGES_BY_PATTERN = {
-    NAME: "Use up to 40 small letters, digits and underscores, starting with a letter.",
+    NAME: "Use up to 40 lower-case letters, digits and underscores, starting with a letter.",
     LINE: "Keep this to one line.",
     TEXT: "Remove the null character.",
-    LANGUAGE: "Use a language code in small letters, such as de or pt-br.",
+    LANGUAGE: "Use a language code in lower-case letters, such as de or pt-br.",
     CODE: "Use up to 40 letters, digits and hyphens.",
 }
 FOUR_COLOURS = "Give four different words, with commas: for red, green, blue and yellow, in order."
@@ -99,7 +99,7 @@ def _question_errors(definition: Definition) -> Iterator[Error]:
                 yield Error((key, index, "choices"), "A choice is listed twice.")
             for sex in ("female", "male"):
                 if getattr(question, sex) not in ("", *question.choices):
-                    yield Error((key, index, sex), "Copy one of the choices, letter for letter.")
+                    yield Error((key, index, sex), "Copy one of the choices exactly.")
 
 
 def _questionnaire_errors(definition: Definition) -> Iterator[Error]:

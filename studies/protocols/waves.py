@@ -27,7 +27,7 @@ class WaveForm(forms.ModelForm):
     def clean_prolific_id(self) -> str:
         typed = self.cleaned_data["prolific_id"]
         if not (typed.isascii() and typed.isalnum()):
-            raise forms.ValidationError("Give the id alone. It has only letters and digits.")
+            raise forms.ValidationError("Enter only the ID, which has letters and digits.")
         if self.instance.study.waves.filter(prolific_id__iexact=typed).exists():
             raise forms.ValidationError("This wave is registered. To change it, remove it first.")
         return typed

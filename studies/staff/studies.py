@@ -21,7 +21,7 @@ class StudyForm(MergeChanges, forms.ModelForm):
         label="Short name",
         max_length=50,
         required=False,
-        help_text="For addresses and the command line. Left empty, it is made from the name.",
+        help_text="Used in web addresses and commands. If empty, it is made from the name.",
     )
 
     class Meta:

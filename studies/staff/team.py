@@ -44,7 +44,7 @@ class NewMemberForm(forms.ModelForm):
         email = self.cleaned_data["email"]
         known = User.objects.filter(username__iexact=name).first()
         if known and known.email.lower() != email.lower():
-            self.add_error("username", "This name is taken, and its email address is another.")
+            self.add_error("username", "This username has a different email address.")
         elif known and self.instance.study.memberships.filter(user=known).exists():
             self.add_error("username", "They are on this study's staff already.")
         elif not known and not email:
@@ -99,7 +99,7 @@ def _done(request: HttpRequest, study: Study, message: str) -> HttpResponse:
 
 def _with_link(request: HttpRequest, study: Study, user: User) -> HttpResponse:
     if not _may_set_up(request.user, user):
-        raise Refused("This account is not yours alone to set up. Ask an administrator.")
+        raise Refused("Only an administrator can set this account's password.")
     user.set_unusable_password()  # a new random value, which ends the earlier links
     user.save(update_fields=["password"])
     audit.record(request.user, "made a set-password link", study=study, detail=str(user))
@@ -134,7 +134,7 @@ def _change_rights(request: HttpRequest, study: Study) -> HttpResponse:
     _note(request, "changed rights", form.save())
     if was_owner:
         _require_owner(study)
-    return _done(request, study, f"The rights of {member.user} are saved.")
+    return _done(request, study, f"Saved the role and permissions of {member.user}.")
 
 
 @transaction.atomic

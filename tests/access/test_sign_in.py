@@ -90,11 +90,11 @@ def test_an_owner_cannot_take_over_an_account_or_leave_a_study_ownerless(db, cli
     client.force_login(owner)
     url = "/staff/mood/team/"
     added = {"do": "add", "username": other.username, "role": "analyst"}
-    assert "is taken" in client.post(url, added | {"email": "a@example.org"}).text
+    assert "different email address" in client.post(url, added | {"email": "a@example.org"}).text
     assert "/welcome/" not in client.post(url, added, follow=True).text
     member = study.memberships.get(user=other)
     assert (
-        "not yours alone" in client.post(url, {"do": "link", "member": member.pk}, follow=True).text
+        "Only an administrator" in client.post(url, {"do": "link", "member": member.pk}, follow=True).text
     )
     own = fields_of(client.get(url), f'aria-label="{owner}"') | {"do": "save", "role": "analyst"}
     assert "needs an owner" in client.post(url, own, follow=True).text

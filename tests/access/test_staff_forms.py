@@ -81,7 +81,7 @@ def test_a_refused_form_may_be_sent_again(study, client):
     form |= {"do": "save", "role": "analyst"}
     assert "needs an owner" in said(client.post(TEAM, form, follow=True))[0]
     study.memberships.create(user=User.objects.create(username="second"), role="owner")
-    assert "are saved" in said(client.post(TEAM, form, follow=True))[0]
+    assert "Saved the role" in said(client.post(TEAM, form, follow=True))[0]
 
 
 @pytest.mark.stack
@@ -177,4 +177,4 @@ def test_no_error_is_hidden_and_no_text_is_dropped(live_server, client, open_pag
     with page.expect_request(lambda request: request.method == "POST") as sent:
         page.get_by_role("button", name="Draw").click()
     assert sent.value.post_data.endswith("scheme=holdout&seed=3")
-    assert asked == ["What you typed in “Note” is not part of this, and will be lost. Go on?"]
+    assert asked == ["What you typed in “Note” is not saved by this button, and will be lost. Continue?"]

@@ -109,7 +109,7 @@ def test_the_overview_shows_a_full_quota_and_a_study_s_own_scale(client, study):
 def test_an_empty_study_says_what_to_do(db, client):
     client.force_login(make_member(make_study()))
     assert "Start here" in client.get(url("overview")).text
-    assert "Nobody is behind" in client.get(url("worklist")).text
+    assert "No visit is overdue" in client.get(url("worklist")).text
     assert "Nothing is left" in client.get(url("review")).text
 
 
@@ -145,11 +145,11 @@ def test_a_retake_reopens_that_step_and_can_be_taken_back(client, study):
     judge(client, take, "retake", "A door slammed.")
     assert take.visit.retakes.get().reason == "A door slammed."
     assert client.get(link).context["step"] == "pataka-0"
-    assert "Retake asked for" in client.get(url("worklist")).text
+    assert "Retake requested" in client.get(url("worklist")).text
     assert AuditEntry.objects.filter(model="recordings.recording", key=take.pk).exists()
     judge(client, take, "accept")
     assert not take.visit.retakes.exists()
-    assert "Nobody is behind" in client.get(url("worklist")).text
+    assert "No visit is overdue" in client.get(url("worklist")).text
 
 
 def test_a_replaced_take_stays_out(client, study):
@@ -203,7 +203,7 @@ def test_a_verdict_from_an_old_page_leaves_a_colleague_s_alone(client, study):
     judge(client, take, "exclude", "Another voice")
     assert "nothing was done" in client.post(url("review", take.pk), old).text
     assert Recording.objects.get().excluded == "Another voice"
-    assert AuditEntry.objects.get(model="recordings.recording").action == "excluded a take"
+    assert AuditEntry.objects.get(model="recordings.recording").action == "excluded a recording"
 
 
 def test_a_participant_s_page_draws_their_scores(client, study):

@@ -132,8 +132,8 @@ def test_a_score_needs_a_likely_date_and_an_old_page_cannot_take_a_newer_one_bac
     expect(mine.locator(".errorlist")).to_be_visible()
     for page, total in ((mine, "10"), (theirs, "17")):
         enter(page, total, timezone.localdate().isoformat())
-        expect(page.get_by_role("button", name="Take back")).to_be_visible()
-    mine.get_by_role("button", name="Take back").click()
+        expect(page.get_by_role("button", name="Remove")).to_be_visible()
+    mine.get_by_role("button", name="Remove").click()
     expect(mine.locator(".messagelist")).to_contain_text("been replaced")
     expect(mine.locator("section", has_text="History")).to_contain_text("mood-owner")
     visit.refresh_from_db()

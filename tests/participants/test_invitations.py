@@ -40,7 +40,7 @@ def test_a_bad_invitation_makes_nobody_and_keeps_what_was_typed(lab, signed_in, 
         ({"emails": "a@example.org\nb@example"}, "Not an email address: b@example."),
         ({"emails": "PAT@example.org"}, "in this study already"),
         ({"emails": "a@example.org b@example.org", "codes": "x"}, "a code for each of the 2"),
-        ({"note": "Hello from us", "count": "1"}, "Give the addresses"),
+        ({"note": "Hello from us", "count": "1"}, "Enter the addresses"),
     ]:
         text = send(client, url("invite"), asked).text
         assert message in text and all(typed in text for typed in asked.values())

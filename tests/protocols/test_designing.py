@@ -37,11 +37,11 @@ def test_from_a_new_study_to_a_published_one(live_server, open_page):
     added = page.locator(".row").last
     added.get_by_label("Prompt").last.fill("Describe your kitchen.")
     added.get_by_label("Prompt").last.fill("Describe your street.")
-    added.get_by_label("Longest take").fill("999")
+    added.get_by_label("Maximum length").fill("999")
     added.get_by_role("button", name="Move up").click()
     press("Save to the draft")
     faulty = page.locator(".row", has_text="Enter 300 or less.")
-    faulty.get_by_label("Longest take").fill("90")
+    faulty.get_by_label("Maximum length").fill("90")
     press("Save to the draft")
 
     follow("Your own scored questionnaires")

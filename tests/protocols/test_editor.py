@@ -41,14 +41,14 @@ def test_rows_are_added_removed_and_ordered_as_they_stand(study, edit):
     ("section", "row", "field", "typed", "message"),
     [
         ("tasks", 1, "title", "", "This is required."),
-        ("tasks", 1, "shortest_s", "200", "The shortest length is above the longest."),
+        ("tasks", 1, "shortest_s", "200", "The minimum length is above the maximum."),
         ("tasks", 1, "longest_s", "301", "Enter 300 or less."),
         ("tasks", 1, "longest_s", "soon", "Enter a whole number."),
         ("tasks", 1, "prompts", "", "Give at least 1."),
         ("tasks", 3, "name", "vowel", "The name “vowel” is used twice."),
         ("tasks", 5, "prompts", "rot, grün, blau", "Give four different words"),
         ("background", 1, "female", "Woman", "Copy one of the choices"),
-        ("background", 0, "name", "My age", "Use up to 40 small letters"),
+        ("background", 0, "name", "My age", "Use up to 40 lower-case letters"),
         ("background", 0, "name", "cold", "The name “cold” is used twice."),
         ("questionnaires", 0, "name", "age", "The name “age” is used twice."),
         ("background", 1, "choices", "Only", "Give at least two different choices."),
@@ -216,7 +216,7 @@ def test_publish_sent_twice_or_from_two_tabs_says_one_true_thing(study, owner, a
     save_draft(study, make_definition())
     first, other_tab = (fields_of(owner.get(at("publish"))) for _ in range(2))
     owner.post(at("publish"), first)
-    for form, said in ((first, "Published version 1 is in use."), (other_tab, "published already")):
+    for form, said in ((first, "Published version 1 is now in use."), (other_tab, "published already")):
         (message,) = owner.post(at("publish"), form, follow=True).context["messages"]
         assert said in str(message)
     assert study.protocol_set.count() == 1
@@ -249,7 +249,7 @@ def test_waves_are_registered_checked_and_removed(study, owner, at, send):
     freeze(study, make_definition())
     wave = {"prolific_id": " 65f1a2 ", "visit": "1", "completion_code": "C0DE"}
     for change, said in [
-        ({"prolific_id": "https://app.example.org/65f1a2"}, "Give the id alone"),
+        ({"prolific_id": "https://app.example.org/65f1a2"}, "Enter only the ID"),
         ({"completion_code": "a b"}, "Use up to 40 letters"),
         ({"visit": "9"}, "Select a valid choice"),
         ({}, "Registered the Prolific wave for visit 1."),

@@ -50,7 +50,7 @@ def test_any_text_keeps_its_translation_through_a_file(text):
         (b"[" * 500_000, "nested too deeply"),
         (b" " * (5 * 2**20 + 1), "5 MB"),
         (b'{"format": 1, "windows": [{"name": "a"}, {}]}', "In windows, number 2, name: This is"),
-        (b'{"format": 1, "welcom": ""}', "In welcom: A protocol has no such part."),
+        (b'{"format": 1, "welcom": ""}', "In welcom: This is not a field of a protocol."),
         (b'{"format": 1, "welcome": "\\u0000"}', "In welcome: Remove the null"),
         (b'{"format": 1, "welcome": "\\ud800"}', "In welcome"),
         (b'{"format": 1, "questionnaires": ["phq9", "phq8"]}', "The PHQ-9 contains the PHQ-8"),

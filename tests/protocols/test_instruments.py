@@ -136,7 +136,7 @@ def test_a_short_name_keeps_its_scoring_once_people_have_enrolled(study):
     freeze(study, with_mood())
     assert scales_of(study)["mood"].highest == 18
     make_enrolled(study)
-    with pytest.raises(Refused, match="another scoring under that short name"):
+    with pytest.raises(Refused, match="different scoring under that short name"):
         freeze(study, rescored)
     freeze(study, with_mood(stem="Lately:", bands=[]))
     add_scale(study, "other_sad", Scale("A clinician's", 9))

@@ -107,7 +107,7 @@ def test_a_bad_file_is_explained_and_changes_nothing(study, load):
             as_table([header]) + b',,Yes,"Ja\n,,No,Nein',
             "The file, line 2: check its quotation marks",
         ),
-        (as_table([header, ["", "", "Start", "Los"], [], ["x"]]), "no translation that the draft"),
+        (as_table([header, ["", "", "Start", "Los"], [], ["x"]]), "no new or changed translations"),
         (b" " * (5 * 2**20 + 1), "5 MB"),
     ]:
         assert message in load(data).text

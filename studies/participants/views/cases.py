@@ -31,7 +31,7 @@ KINDS = (CaseEntry.Kind.REACHED, CaseEntry.Kind.TRIED, CaseEntry.Kind.NOTE)
 ACTIONS = {
     "log": (("kind", "text"), "wrote in a case's log", "Saved in the case's log."),
     "take": ((), "took a case", "The case is yours."),
-    "reassign": (("owner",), "reassigned a case", "The case is handed over."),
+    "reassign": (("owner",), "reassigned a case", "The case is reassigned."),
     "close": (("outcome", "summary"), "closed a case", "The case is closed."),
 }
 

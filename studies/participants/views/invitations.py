@@ -40,14 +40,14 @@ class InviteForm(forms.Form):
         widget=forms.Textarea({"rows": 4}),
     )
     note = forms.CharField(
-        label="Your own words in the mail",
-        help_text="Optional. Pataka's words name neither the study nor its subject, as others may "
-        "see an inbox. Say here who is writing.",
+        label="Your message in the email",
+        help_text="Optional. The standard text does not name the study or its subject, as others "
+        "may see the email. Say here who is writing.",
         required=False,
         max_length=5000,
         widget=forms.Textarea({"rows": 3, "dir": "auto"}),
     )
-    language = forms.ChoiceField(label="Language of the mail", required=False)
+    language = forms.ChoiceField(label="Language of the email", required=False)
     count = forms.IntegerField(
         label="How many people",
         help_text="Each gets a random code.",
@@ -57,8 +57,8 @@ class InviteForm(forms.Form):
     )
     codes = forms.CharField(
         label="Or your own codes",
-        help_text="One a line, in the order of any addresses. Analysts see them, so use no names "
-        "or record numbers.",
+        help_text="One per line, in the same order as any addresses. Analysts see them, so do "
+        "not use names or medical record numbers.",
         required=False,
         widget=forms.Textarea({"rows": 4}),
     )
@@ -97,7 +97,7 @@ class InviteForm(forms.Form):
         if count and listed and count != listed:
             raise forms.ValidationError(f"The number says {count}, but the list has {listed}.")
         if self.cleaned_data.get("note") and not addresses:
-            self.add_error("emails", "Give the addresses to which your words should go.")
+            self.add_error("emails", "Enter the addresses to send your message to.")
 
 
 def invite(request: HttpRequest, study: Study) -> HttpResponse:
@@ -125,7 +125,7 @@ def invite(request: HttpRequest, study: Study) -> HttpResponse:
     if not (addresses := form.cleaned_data.get("emails")):
         return redirect("participants:cards", study.slug, made[0].pk, made[-1].pk)
     left_out = len(addresses) - len(made)
-    rest = f" Left out, as listed twice or in the study already: {left_out}." if left_out else ""
+    rest = f" Skipped {left_out} listed twice or already in the study." if left_out else ""
     messages.success(request, f"Invited {people} by email.{rest}")
     return redirect("participants:invitations", study.slug)
 

@@ -164,7 +164,7 @@ def mail_link(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     require_seen(request, person.email, person.messages.count())
     send_link_again(person)
     audit.record(request.user, "mailed a personal link", study=study, about=person)
-    messages.success(request, "The mail is on its way. Its state is under Mail.")
+    messages.success(request, "The email is queued. Its status is shown under Emails.")
     return redirect("participants:participant", study.slug, pk)
 
 

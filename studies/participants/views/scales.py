@@ -34,7 +34,7 @@ class ScaleForm(MergeChanges, forms.Form):
     bands = forms.CharField(
         required=False,
         max_length=5000,
-        help_text="Optional. Each band's lowest total, one on a line, as in “20 = moderate”.",
+        help_text="Optional. Each band's lowest total, one per line, as in “20 = moderate”.",
         widget=forms.Textarea({"rows": 5}),
     )
     remission = _total_field(
@@ -84,8 +84,8 @@ class NewScaleForm(ScaleForm):
         label="Short name",
         required=False,
         max_length=40,
-        help_text="Names it in analyses and exports, for good. Leave it empty to have one made. "
-        "An imported column of this name becomes its scores.",
+        help_text="Its permanent name in analyses and exports. If empty, it is made from the "
+        "title. An imported column of this name becomes its scores.",
     )
     field_order = ["title", "name"]
 

@@ -109,6 +109,6 @@ def take_back(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     entry = get_object_or_404(Assessment, pk=pk, visit__in=visits_of(study))
     scores.take_back(entry, by=cast(User, request.user))
     title = scores.title_of(entry.scale, scales_of(study))
-    audit.record(request.user, "took back a score", study=study, about=entry.visit, detail=title)
-    messages.success(request, f"The {title} score is taken back.")
+    audit.record(request.user, "removed a score", study=study, about=entry.visit, detail=title)
+    messages.success(request, f"Removed the {title} score.")
     return redirect("participants:visit", study.slug, entry.visit_id)

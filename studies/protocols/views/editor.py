@@ -87,7 +87,7 @@ def translation_file(request: HttpRequest, study: Study, language: str) -> HttpR
     loaded = translation_files.load(_uploaded(request), language, [*places, *known])
     proposed = {text: new for text, new in loaded.items() if new != known.get(text)}
     if not proposed:
-        raise Refused("The file holds no translation that the draft lacks.")
+        raise Refused("The file has no new or changed translations.")
     form = Translation(study, None, language, proposed)
     return staff_page(request, form.page, form.title, form=form)
 

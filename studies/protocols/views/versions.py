@@ -58,7 +58,7 @@ def _publish(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("protocols:links", study.slug)
     if request.POST.get("seen") != fingerprint(draft.dump(), published and published.pk):
         raise Refused("Nothing was published: the draft has changed. Check it again.")
-    return done(request, study, "published", f"{freeze(study, draft)} is in use.", "links")
+    return done(request, study, "published", f"{freeze(study, draft)} is now in use.", "links")
 
 
 def version(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
