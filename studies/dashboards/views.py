@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import pluralize
@@ -16,7 +16,7 @@ from studies.access.rights import Right, may, require
 from studies.dashboards import audio, progress, reviewing, sample, worklist
 from studies.experiments.background import overview_warning
 from studies.participants.enrolment import has_room
-from studies.participants.models import Alert
+from studies.participants.safety import listed_cases
 from studies.protocols.catalogue import RETAKE_REASONS
 from studies.protocols.models import Protocol
 from studies.recordings import display
@@ -68,10 +68,8 @@ def retry(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def work_to_do(request: HttpRequest, study: Study) -> HttpResponse:
-    unsent = Exists(Alert.objects.filter(case=OuterRef("pk"), sent_at=None))
-    cases = study.cases.filter(closed_at=None).annotate(unsent=unsent).order_by("deadline", "pk")
     lists: dict[str, Any] = {
-        "cases": cases.select_related("response__visit__participant", "owner"),
+        "cases": listed_cases(study).filter(closed_at=None).order_by("deadline", "pk"),
         "behind": worklist.behind(study),
         "suspicions": worklist.suspicions(study),
     }

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 from django.core.mail import EmailMessage
 from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from studies.participants import outbox
 from studies.participants.models import Alert, Case
+from studies.participants.staff import responders
 
 THREAD_NAME = "alerts"
 
@@ -25,7 +27,17 @@ def alert(case: Case, users: Iterable[User]) -> None:
 def send_alerts() -> None:
     waiting = Alert.objects.filter(sent_at=None, try_at__lte=timezone.now(), case__closed_at=None)
     for each in waiting.select_related("to").order_by("-pk"):
-        outbox.send(each, _compose(each))
+        if outbox.send(each, _compose(each)) is outbox.Delivery.REJECTED:
+            _alert_the_others(each.case_id)
+
+
+@transaction.atomic
+def _alert_the_others(case_id: int) -> None:
+    """When an address is refused for good, tell everyone who could respond and is not told yet."""
+    if case := Case.objects.select_for_update().filter(pk=case_id).first():
+        told = case.alerts.filter(Q(sent_at=None) | Q(sent_at__gte=case.last_opened_at))
+        if others := list(responders(case.study).exclude(pk__in=told.values("to"))):
+            alert(case, others)
 
 
 def _send_and_disconnect() -> None:

@@ -4,13 +4,14 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from analysis.errors import Refused
 from studies.access.models import Study
 from studies.access.rights import Right, may
 from studies.participants.alerts import alert
-from studies.participants.models import Case, CaseEntry, Response
+from studies.participants.models import Alert, Case, CaseEntry, Response
 from studies.participants.staff import responders
 from studies.protocols.models import Protocol, SafetyTeam
 
@@ -48,6 +49,13 @@ def report_self_harm(response: Response) -> Case | None:
         return case
     alert(case, _recipients(case, team.owner if team else None))
     return case
+
+
+def listed_cases(study: Study) -> QuerySet[Case]:
+    """A study's cases as lists show them. `unsent` says whether an alert has yet to go out."""
+    unsent = Exists(Alert.objects.filter(case=OuterRef("pk"), sent_at=None))
+    cases = study.cases.annotate(unsent=unsent)
+    return cases.select_related("response__visit__participant", "owner")
 
 
 def escalate_overdue() -> None:

@@ -17,6 +17,7 @@ class Mailbox:
         self.received = []
         self.greetings = []
         self.refusal = None  # its reply to every recipient
+        self.unknown = set()  # addresses that it refuses for good
         self.answering = threading.Event()
         self.answering.set()
         self.server = None
@@ -43,6 +44,8 @@ class Mailbox:
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         self.greetings.append(session.host_name)
+        if address in self.unknown:
+            return "550 No such user"
         envelope.rcpt_tos.append(address)
         return self.refusal or "250 OK"
 

@@ -331,3 +331,20 @@ def test_a_case_can_be_taken_from_the_list(lab, signed_in):
     press(client, case, "take", client.get(CASES))
     assert Case.objects.get().owner == lab.coordinator
     assert "Take this case" not in client.get(CASES).text
+
+
+@pytest.mark.stack
+def test_others_are_alerted_once_when_the_server_refuses_the_owners_address(lab, mailbox, clock):
+    def keep_trying():
+        for _ in range(4):
+            send_alerts()
+            clock.now += timedelta(minutes=6)
+
+    mailbox.unknown = {"nurse@example.org", "owner@example.org"}
+    case = lab.answer(1).case
+    keep_trying()
+    assert sorted(recipients(mailbox)) == ["coordinator", "doctor"]
+    safety.close(case, outcome="referred", summary="Seen today.", by=lab.doctor)
+    lab.answer(3)
+    keep_trying()
+    assert sorted(recipients(mailbox)) == ["coordinator", "coordinator", "doctor", "doctor"]

@@ -1,3 +1,4 @@
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -51,6 +52,11 @@ class Case(models.Model):
     def state(self) -> list[int | None]:
         """What someone must have seen before they take, hand over or close the case."""
         return [self.owner_id, self.log.count(), self.response.self_harm_answer]
+
+    @property
+    def last_opened_at(self) -> datetime:
+        """When it was opened or, if a higher answer opened it again, when that happened."""
+        return self.deadline - timedelta(hours=self.protocol.definition.safety.deadline_hours)
 
     @property
     def overdue(self) -> bool:

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -17,7 +17,7 @@ from studies.access import audit
 from studies.access.models import Study
 from studies.access.rights import Right, may
 from studies.participants import safety, scores, staff
-from studies.participants.models import Alert, Case, CaseEntry
+from studies.participants.models import Case, CaseEntry
 from studies.participants.views.people import ContactForm, PhoneForm, edit_contact, local_time
 from studies.protocols.scales import scales_of
 from studies.staff.forms import attempt, require_seen
@@ -40,9 +40,8 @@ def cases(request: HttpRequest, study: Study) -> HttpResponse:
     """Open cases by their deadlines, then closed ones, newest first."""
     wanted = request.GET.get("q", "").replace("\0", "").strip()
     rows = (
-        study.cases.filter(response__visit__participant__code__icontains=wanted)
-        .annotate(unsent=Exists(Alert.objects.filter(case=OuterRef("pk"), sent_at=None)))
-        .select_related("response__visit__participant", "owner")
+        safety.listed_cases(study)
+        .filter(response__visit__participant__code__icontains=wanted)
         .prefetch_related("log")
         .order_by(F("closed_at").desc(nulls_first=True), "deadline", "pk")
     )
