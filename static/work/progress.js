@@ -4,7 +4,10 @@ const stage = document.getElementById(bar.getAttribute("aria-labelledby"));
 
 async function look() {
   try {
-    const state = await (await fetch(bar.dataset.url)).json();
+    const reply = await fetch(bar.dataset.url);
+    // Signed out, or the work is deleted or no longer theirs to see: the page itself says which.
+    if (reply.redirected || [403, 404].includes(reply.status)) return location.reload();
+    const state = await reply.json();
     if (state.ended) return location.reload();
     stage.textContent = `${state.stage}: ${state.done} of ${state.total}`;
     Object.assign(bar, { max: state.total, value: state.done });

@@ -16,7 +16,6 @@ from studies.staff.submissions import submit_once
 
 BEFORE_THE_CODE = {"access:two_factor", "admin:logout"}
 FOR_PLOTLY: Any = {"style-src": [UNSAFE_INLINE], "img-src": ["data:", "blob:"]}
-NOT_TYPED = ("csrfmiddlewaretoken", "seen", "initial-")
 
 
 class StaffMiddleware:
@@ -40,18 +39,8 @@ class StaffMiddleware:
         if not (request.path.startswith("/staff/") and "csrfmiddlewaretoken" in request.POST):
             return None
         if not request.user.is_authenticated:
-            return _signed_out(request) if hasattr(view, "rights") else None
+            is_study_form = hasattr(view, "rights")
+            return render(request, "staff/signed_out.html", status=403) if is_study_form else None
         if getattr(view, "repeatable", False):
             return None
         return submit_once(request, partial(view, request, *args, **kwargs))
-
-
-def _signed_out(request: HttpRequest) -> HttpResponseBase:
-    """Give back what was typed into a study's form whose session has ended."""
-    typed = [
-        (name, value)
-        for name, values in request.POST.lists()
-        for value in values
-        if value and not name.startswith(NOT_TYPED)
-    ]
-    return render(request, "staff/signed_out.html", {"typed": typed}, status=403)

@@ -61,6 +61,14 @@ def test_once_enrolled_a_code_is_needed_and_works_once(ann, settings):
     assert is_in(sign_in())
 
 
+def test_a_reset_signs_out_the_lost_phone_and_nobody_else(ann):
+    User.objects.create_user("bob", password=PASSWORD, is_staff=True)
+    phone, colleague = sign_in(), sign_in("bob")
+    enrol(phone)
+    call_command("reset_sign_in", "ann", stdout=io.StringIO())
+    assert (phone.get(STEP).status_code, is_in(colleague)) == (302, True)
+
+
 def test_guessing_codes_is_slowed(ann, settings):
     settings.OTP_TOTP_THROTTLE_FACTOR = 600
     key, _ = enrol(sign_in())
@@ -94,7 +102,8 @@ def test_an_owner_cannot_take_over_an_account_or_leave_a_study_ownerless(db, cli
     assert "/welcome/" not in client.post(url, added, follow=True).text
     member = study.memberships.get(user=other)
     assert (
-        "Only an administrator" in client.post(url, {"do": "link", "member": member.pk}, follow=True).text
+        "Only an administrator"
+        in client.post(url, {"do": "link", "member": member.pk}, follow=True).text
     )
     own = fields_of(client.get(url), f'aria-label="{owner}"') | {"do": "save", "role": "analyst"}
     assert "needs an owner" in client.post(url, own, follow=True).text

@@ -131,6 +131,17 @@ def test_what_was_typed_comes_back_when_the_session_has_ended(study, client):
     assert ("Nothing was saved" in page.text, "A &lt;long&gt; name" in page.text) == (True, True)
 
 
+def test_what_was_typed_comes_back_after_signing_in_again_in_another_tab(study):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(User.objects.get())
+    form = fields_of(client.get(SETTINGS)) | {"name": "A <long> name"}
+    client.cookies["csrftoken"] = "x" * 32  # as signing in does
+    assert "A &lt;long&gt; name" in client.post(SETTINGS, form).text
+    foreign = client.post(SETTINGS, form, headers={"Sec-Fetch-Site": "cross-site"}).text
+    assert ("Nothing was saved" in foreign, "long" in foreign) == (True, False)
+    assert "hunter2" not in client.post("/staff/login/", {"password": "hunter2"}).text
+
+
 def test_a_new_set_password_link_ends_the_old_one(study, client):
     old = link_in(client.post(TEAM, NEWCOMER))
     member = study.memberships.get(user__username="new")
@@ -177,4 +188,6 @@ def test_no_error_is_hidden_and_no_text_is_dropped(live_server, client, open_pag
     with page.expect_request(lambda request: request.method == "POST") as sent:
         page.get_by_role("button", name="Draw").click()
     assert sent.value.post_data.endswith("scheme=holdout&seed=3")
-    assert asked == ["What you typed in “Note” is not saved by this button, and will be lost. Continue?"]
+    assert asked == [
+        "What you typed in “Note” is not saved by this button, and will be lost. Continue?"
+    ]
