@@ -40,7 +40,7 @@ def exclusions(study: Study, scales: dict[str, Scale]) -> list[Bar]:
     rows = _counted(study).values_list("visit__scores" if bands else "visit__label")
     for value, out, count in rows.annotate(out=Count("pk", filter=LEFT_OUT), n=Count("pk")):
         if scale and bands:
-            band = scale.band(value[name]) if name in value else "no score"
+            band = (scale.band(value[name]) or "no band") if name in value else "no score"
         else:
             band = "no class" if value is None else f"class {value}"
         lost[band] += out

@@ -19,8 +19,11 @@ def counted(study: Study) -> QuerySet[Participant]:
 
 def funnel(study: Study) -> list[Bar]:
     """People at each step, with those lost since the step before. Empty if nobody has come."""
-    imported = Q(status=Status.ENROLLED, enrolled_at=None)
-    came = counted(study).exclude(status=Status.INVITED).exclude(imported)
+    came = counted(study).filter(  # which leaves out those who were only imported or invited
+        Q(enrolled_at__isnull=False)
+        | Q(status__in=(Status.STARTED, Status.INELIGIBLE))
+        | Q(withdrawn_by=Participant.THEMSELVES)
+    )
     people = came.aggregate(
         came=Count("pk"),
         passed=Count("pk", filter=~Q(status=Status.INELIGIBLE)),

@@ -1,5 +1,6 @@
 """Who is in the study: enrolled people, each at their first visit."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from statistics import fmean
@@ -12,7 +13,7 @@ from studies.participants.models import Participant, Visit
 from studies.protocols.scales import Scale, scales_of
 
 UNKNOWN = "Not known"
-MOST_GROUPS = 10
+MOST_GROUPS, MOST_COLUMNS = 10, 101
 
 
 class Person(NamedTuple):
@@ -39,24 +40,29 @@ def scales_in_use(study: Study, people: list[Person]) -> dict[str, Scale]:
 
 
 def distribution(people: list[Person], name: str, scale: Scale) -> dict[str, Any]:
-    """A column for each total, and a bar for each severity band."""
+    """A histogram of the totals, and a bar for each severity band."""
     values = [person.scores[name] for person in people if name in person.scores]
-    totals, bands = Counter(map(int, values)), Counter[str]()
-    for total, count in totals.items():
-        bands[scale.band(total)] += count
-    tallest = max(totals.values())
+    bands = Counter(map(scale.band, values))
     return {
         "scale": scale,
         "people": len(values),
         "mean": fmean(values),
-        "columns": [
-            Bar(str(total), totals[total], tallest)
-            for total in range(scale.lowest, scale.highest + 1)
-        ],
+        "columns": _histogram(values, scale),
         "bands": [
             Bar(band.capitalize(), bands[band], len(values)) for band in scale.bands.values()
         ],
     }
+
+
+def _histogram(values: list[float], scale: Scale) -> list[Bar]:
+    """A column for each total or, on a wide scale, for each range of totals."""
+    width = math.ceil((scale.highest - scale.lowest + 1) / MOST_COLUMNS)
+    counts = Counter((value - scale.lowest) // width for value in values)
+    tallest, columns = max(counts.values()), []
+    for place, low in enumerate(range(scale.lowest, scale.highest + 1, width)):
+        high = min(low + width - 1, scale.highest)
+        columns.append(Bar(f"{low} to {high}" if high > low else str(low), counts[place], tallest))
+    return columns
 
 
 def classes(people: list[Person]) -> list[Bar]:

@@ -8,9 +8,13 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from studies.access.models import AuditEntry, Study
+from studies.dashboards.menu import menu_for
+from studies.dashboards.templatetags import dashboards as tags
+from studies.participants.enrolment import withdraw
+from studies.participants.models import Participant
 from studies.participants.scales import add_scale
 from studies.portal.links import personal_url
-from studies.protocols.scales import PRESETS
+from studies.protocols.scales import PRESETS, Scale
 from studies.protocols.starter import TASKS
 from studies.recordings.jobs import analyse
 from studies.recordings.models import RETAKE, Recording
@@ -260,3 +264,29 @@ def test_takes_are_reviewed_by_keyboard(live_server, client, study, open_page):
         ("A car passes", True),
         ("", True),
     ]
+
+
+def test_someone_who_was_only_imported_or_invited_and_withdrawn_is_not_in_the_funnel(client, study):
+    withdraw(make_visit(study).participant, by="owner")
+    withdraw(study.participants.create(code="A", status="invited"), by="owner")
+    assert client.get(url("overview")).context["funnel"] == []
+    withdraw(make_enrolled(study), by="owner")
+    withdraw(study.participants.create(code="B", status="started"), by=Participant.THEMSELVES)
+    assert [bar.count for bar in client.get(url("overview")).context["funnel"]][:3] == [2, 2, 1]
+
+
+def test_a_very_wide_scale_has_a_histogram_of_ranges(client, study):
+    add_scale(study, "steps", Scale("Steps", 100_999))
+    for code, steps in enumerate([0, 999.5, 1000, 100_999]):
+        make_visit(study, str(code), scores={"steps": steps})
+    columns = client.get(url("overview")).context["distributions"][0]["columns"]
+    assert len(columns) == 101
+    filled = {bar.label: bar.count for bar in columns if bar.count}
+    assert filled == {"0 to 999": 2, "1000 to 1999": 1, "100000 to 100999": 1}
+
+
+def test_a_page_builds_its_menu_once(client, study, monkeypatch):
+    built = []
+    monkeypatch.setattr(tags, "menu_for", lambda *given: built.append(1) or menu_for(*given))
+    page = client.get(url("review")).text
+    assert (len(built), page.count(f'href="{url("worklist")}"')) == (1, 3)

@@ -14,8 +14,11 @@ register = template.Library()
 
 
 def _menu(context: Any) -> tuple[list[Entry], Entry | None]:
-    entries = menu_for(context["study"], context["rights"]) if context.get("rights") else []
-    return entries, entry_at(entries, context["request"].path)
+    """The menu and the page's own entry. The request keeps it for the second tag that asks."""
+    request, rights = context["request"], context.get("rights")
+    if not hasattr(request, "menu"):
+        request.menu = menu_for(context["study"], rights) if rights else []
+    return request.menu, entry_at(request.menu, request.path)
 
 
 @register.inclusion_tag("dashboards/navigation.html", takes_context=True)
