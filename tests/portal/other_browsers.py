@@ -14,7 +14,7 @@ from selenium import webdriver
 
 def program(name):
     found = shutil.which(name) or next(Path("/usr/lib").glob(f"*/webkit2gtk-4.1/{name}"), None)
-    return str(found or pytest.skip(f"needs {name}: see docs/recording.md"))
+    return str(found or pytest.skip(f"needs {name}: see .ci/run"))
 
 
 @contextmanager

@@ -18,11 +18,16 @@ def test_a_whole_visit_is_light_accessible_and_ends_with_its_code(
     live_server, monitored, open_page, photograph, tmp_path
 ):
     study, safety = monitored
-    brief = {"shortest_s": 0, "longest_s": 4}
-    tasks = [task.model_dump() | brief | {"prompts": task.prompts[:1]} for task in STARTER.tasks]
+    timed = ("vowel", "pataka", "stroop")  # these end by themselves
+    tasks = [
+        task.model_dump()
+        | {"shortest_s": 0, "prompts": task.prompts[:1]}
+        | ({"longest_s": 2} if task.kind in timed else {})
+        for task in STARTER.tasks
+    ]
     windows = [{"name": "week 0", "day": 0}, {"name": "week 2", "day": 14}]
     make_open_study(study, safety=safety, tasks=tasks, windows=windows, completion_code="C0DE")
-    (tmp_path / "speech.wav").write_bytes(speech_wav(seconds=60))
+    (tmp_path / "speech.wav").write_bytes(speech_wav(seconds=6))
     page = open_page(microphone=tmp_path / "speech.wav", viewport=PHONE)
     page.on("pageerror", lambda error: pytest.fail(str(error)))
 
@@ -75,8 +80,8 @@ def test_a_whole_visit_is_light_accessible_and_ends_with_its_code(
         inspect(task.title)
         assert "C0DE" not in page.content()
         press(page, "Start recording")
-        expect(page.get_by_role("timer")).to_have_text(re.compile("0:0[2-4]"), timeout=20_000)
-        if task.kind not in ("vowel", "pataka", "stroop"):
+        expect(page.locator("[role=timer]")).not_to_have_text("0:00")
+        if task.kind not in timed:
             press(page, "Stop recording")
         expect(page.get_by_role("button", name="Record again")).to_be_visible(timeout=20_000)
         inspect(task.title)

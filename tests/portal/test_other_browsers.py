@@ -33,6 +33,17 @@ SLOW_PROMPT = """
   wakeLock.request = async (kind) => (window.held = await lock(kind));
   window.patched = [mediaDevices, wakeLock]; // or WebKit may collect them, changes and all
 """
+FIND = """
+  const [text, tags, uncovered] = arguments;
+  const says = (node) => node.nodeType === Node.TEXT_NODE && node.data.includes(text);
+  const found = [...document.querySelectorAll(tags)].find(
+    (each) => [...each.childNodes].some(says) && each.getClientRects().length,
+  );
+  if (!found || !uncovered) return found;
+  found.scrollIntoView({ block: "nearest" });
+  const { x, y, width, height } = found.getClientRects()[0];
+  return found.contains(document.elementFromPoint(x + width / 2, y + height / 2)) && found;
+"""
 
 
 @pytest.fixture(scope="module", params=[firefox, webkit], ids=["Firefox", "WebKit"])
@@ -49,15 +60,15 @@ def until(driver, condition):
         pytest.fail(f"The page stayed at: {driver.find_element(By.TAG_NAME, 'body').text}", False)
 
 
-def shown(driver, text, tag="*"):
-    found = driver.find_elements(By.XPATH, f"//{tag}[text()[contains(., '{text}')]]")
-    return next((each for each in found if each.is_displayed()), None)
+def shown(driver, text, tags="*", *, uncovered=False):
+    """A visible element with this text of its own, found in one call to the browser."""
+    return driver.execute_script(FIND, text, tags, uncovered)
 
 
 def tap(driver, *texts):
     def try_tap(text):
-        element = shown(driver, text, "*[self::button or self::label or self::strong]")
-        return element and not driver.find_elements(By.CLASS_NAME, "shield") and not element.click()
+        element = shown(driver, text, "button, label, strong", uncovered=True)
+        return element and not element.click()
 
     for text in texts:
         until(driver, lambda text=text: try_tap(text))
