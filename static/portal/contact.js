@@ -1,4 +1,18 @@
 // Suggests the browser's time zone to someone who has not given one.
-const zone = document.querySelector("select[name=time_zone]");
-const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
-if (zone?.value === "" && [...zone.options].some((option) => option.value === own)) zone.value = own;
+const select = document.querySelector("select[name=time_zone]");
+
+/** The browser's own name for a zone. Chrome says Asia/Calcutta for Asia/Kolkata. */
+function resolve(timeZone) {
+  try {
+    return Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
+  } catch {
+    return null;
+  }
+}
+
+if (select?.value === "") {
+  const own = resolve();
+  const zones = [...select.options].map((option) => option.value).filter(Boolean);
+  const listed = zones.includes(own) ? own : zones.find((zone) => resolve(zone) === own);
+  select.value = listed ?? "";
+}

@@ -2,8 +2,9 @@
 import * as takes from "./capture/outbox.js";
 import * as drafts from "./drafts.js";
 
+const GRACE_MS = 3600 * 1000; // to finish a step after its visit has closed
 const byId = (id) => document.getElementById(id);
-const { link, forget, refresh } = document.body.dataset;
+const { link, forget, refresh, closesInS } = document.body.dataset;
 const ownForm = byId("questions")?.getAttribute("action"); // the page's own script sends these two
 const ownSlot = byId("capture")?.dataset.slot;
 const isTheirs = (url) => Boolean(link) && url.startsWith(link);
@@ -26,6 +27,18 @@ addEventListener("beforeunload", (event) => drafts.waiting().every(drafts.isSave
 for (const event of ["pointerdown", "keydown"]) {
   addEventListener(event, () => (isBusy = Boolean(byId("questions") ?? byId("capture"))));
 }
+
+// A tab can stay open for weeks. What is said in it then must not count for a visit long closed.
+const staleAtMs = Date.now() + 1000 * Number(closesInS) + GRACE_MS;
+
+function leaveIfStale(event) {
+  if (!(Date.now() > staleAtMs) || document.hidden || event.target.closest?.("a, footer")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  location.replace(link);
+}
+
+for (const event of ["visibilitychange", "click", "keydown"]) addEventListener(event, leaveIfStale, { capture: true });
 
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.hidden = !navigator.clipboard;

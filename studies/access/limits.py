@@ -25,6 +25,7 @@ class Limit:
 
 
 ENROLMENTS = Limit("enrolments", most=1000, window_s=3600)  # from one address
+LOST_LINKS = Limit("lost-links", most=30, window_s=3600)  # from one address
 UPLOADS = Limit("uploads", most=2000, window_s=600)  # requests of one participant: 500 MiB
 
 

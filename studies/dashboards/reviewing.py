@@ -10,12 +10,12 @@ from studies.dashboards.worklist import enrolled
 from studies.participants import retakes
 from studies.participants.enrolment import latest_visit
 from studies.participants.models import Visit
-from studies.portal.journey import complete, steps_of
+from studies.participants.retakes import LONGEST_REASON
+from studies.portal.journey import complete_if_done
 from studies.recordings.models import RETAKE, Recording
 
 FLAGGED = ~Q(faults=[])
 REASONS = ("Background noise", "Another voice", "Wrong task", "Too quiet", "Distorted")
-LONGEST_REASON = 200
 VERDICTS = {
     "accept": "accepted a recording",
     "exclude": "excluded a recording",
@@ -65,5 +65,4 @@ def decide(take: Recording, verdict: str, reason: str = "") -> None:
         visit.save(update_fields=["completed_at"])
     elif take.excluded == RETAKE:
         retakes.cancel(visit, task=take.task, slot=take.slot)
-        if all(step.done for step in steps_of(visit)):
-            complete(visit)
+        complete_if_done(visit)

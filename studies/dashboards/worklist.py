@@ -1,14 +1,16 @@
 """People whom a coordinator should look at. Pilots are real people, so they are included."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from studies.access.models import Study
-from studies.participants.models import Participant, Visit
+from studies.participants.models import Message, Participant, Visit
 from studies.protocols.models import Protocol
 from studies.recordings.models import RETAKE, Recording
 
@@ -46,27 +48,42 @@ def behind(study: Study) -> QuerySet[Visit]:
 
 
 def suspicions(study: Study) -> list[Suspicion]:
-    return [*_same_audio(study), *_same_prolific_id(study), *_too_fast(study)]
+    return [
+        *_same_audio(study),
+        *_same_prolific_id(study),
+        *_same_address(study),
+        *_too_fast(study),
+    ]
 
 
 def _same_audio(study: Study) -> list[Suspicion]:
     """Different stretches of one file, such as two sides of an interview, are not the same."""
     takes = Recording.objects.filter(visit__participant__in=enrolled(study))
     repeated = takes.values("sha256").annotate(n=Count("pk")).filter(n__gt=1).values("sha256")
-    columns = ("sha256", "start_s", "visit__participant", "visit__participant__code")
-    owners = defaultdict(set)
-    for sha256, start_s, pk, code in takes.filter(sha256__in=repeated).values_list(*columns):
-        owners[sha256, start_s].add((pk, code))
-    groups = {tuple(sorted(people)) for people in owners.values() if len(people) > 1}
-    return [Suspicion("The same audio", list(people)) for people in sorted(groups)]
+    columns = ("visit__participant", "visit__participant__code", "sha256", "start_s")
+    return _sharing("The same audio", takes.filter(sha256__in=repeated).values_list(*columns))
 
 
 def _same_prolific_id(study: Study) -> list[Suspicion]:
-    holders = defaultdict(list)
-    people = enrolled(study).filter(prolific__has_key="PROLIFIC_PID").order_by("pk")
-    for own_id, pk, code in people.values_list("prolific__PROLIFIC_PID", "pk", "code"):
-        holders[own_id].append((pk, code))
-    return [Suspicion("The same Prolific ID", each) for each in holders.values() if len(each) > 1]
+    people = enrolled(study).filter(prolific__has_key="PROLIFIC_PID")
+    rows = people.values_list("pk", "code", "prolific__PROLIFIC_PID")
+    return _sharing("The same Prolific ID", rows)
+
+
+def _same_address(study: Study) -> list[Suspicion]:
+    """Addresses are encrypted, but each mail that was queued has a hash of its address."""
+    mails = Message.objects.filter(participant__in=enrolled(study))
+    rows = mails.values_list("participant", "participant__code", "address_digest")
+    return _sharing("The same email address", rows)
+
+
+def _sharing(reason: str, rows: Iterable[tuple[Any, ...]]) -> list[Suspicion]:
+    """Each group of people whose rows are the same after the person's key and code."""
+    holders = defaultdict(set)
+    for row in rows:
+        holders[row[2:]].add(row[:2])
+    groups = {tuple(sorted(people)) for people in holders.values() if len(people) > 1}
+    return [Suspicion(reason, list(people)) for people in sorted(groups)]
 
 
 def _too_fast(study: Study) -> list[Suspicion]:

@@ -1,12 +1,13 @@
-"""Checking a participant's contact details."""
+"""Form fields for a participant's contact details."""
 
 import re
 import unicodedata
 from typing import Any
+from zoneinfo import available_timezones
 
 from django import forms
 
-from studies.protocols.translator import word
+from studies.protocols.translator import current_language, word
 
 PHONE = re.compile(r"(?P<number>\(?\+?[\d ()./-]+?)( ?(x|ext\.?|#) ?\d{1,6})?", re.I | re.ASCII)
 FEWEST_DIGITS, MOST_DIGITS = 6, 17  # E.164's 15, after a prefix such as 00
@@ -50,3 +51,17 @@ class PhoneField(forms.CharField):
         if phone and (len(phone) > (self.max_length or 0) or not dial_string(phone)):
             raise forms.ValidationError(word("bad_phone"), code="invalid")
         return phone
+
+
+class TimeZoneField(forms.ChoiceField):
+    """Lists zones by country and city, and also the one that is `stored`. It takes any zone."""
+
+    def __init__(self, stored: str, *, empty_label: str = "") -> None:
+        from studies.protocols.time_zones import zone_choices  # Babel is slow to import
+
+        choices = {"": empty_label} | dict(zone_choices(current_language()))
+        choices.setdefault(stored, stored)
+        super().__init__(choices=choices, required=False)
+
+    def valid_value(self, value: str) -> bool:
+        return super().valid_value(value) or value in available_timezones()

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from analysis.errors import Refused
+from studies.access.models import Study
 from studies.participants import outbox
 from studies.participants.languages import speaking_to
 from studies.participants.models import Message, Participant, RetakeRequest
@@ -21,7 +22,9 @@ from studies.protocols.models import Protocol
 from studies.protocols.translator import moment, translate, word
 
 GIVE_UP_AFTER = timedelta(days=3)
-MOST_LINKS = 5  # or anyone with the open link could have any number of addresses mailed
+MOST_ADDRESSES = 5  # or anyone with the open link could have any number of addresses mailed
+MOST_LINKS_A_DAY = 3  # to someone who has lost theirs
+MOST_SHARING_AN_ADDRESS = 5
 REACHABLE = (Participant.Status.INVITED, Participant.Status.STARTED, Participant.Status.ENROLLED)
 
 
@@ -46,8 +49,25 @@ def send_link(person: Participant) -> None:
     person = Participant.objects.select_for_update().get(pk=person.pk)
     earlier = person.messages.exclude(kind=Message.Kind.RETAKE)
     has_it = earlier.filter(address_digest=address_digest(person.email), failed_at=None).exists()
-    if can_be_mailed(person) and not has_it and earlier.count() < MOST_LINKS:
+    addresses = earlier.values("address_digest").order_by().distinct().count()
+    if can_be_mailed(person) and not has_it and addresses < MOST_ADDRESSES:
         new_message(person, Message.Kind.LINK).save()
+
+
+def send_lost_link(study: Study, stage: str, address: str) -> None:
+    """Queue the personal link of whoever has this address, unless they have just been sent it."""
+    people = study.participants.filter(stage=stage, status__in=REACHABLE).exclude(email="")
+    stored = people.values_list("pk", "email")  # encrypted, so the database cannot compare them
+    found = [pk for pk, email in stored if email.lower() == address.lower()]
+    if not found:
+        return
+    with transaction.atomic():
+        for person in people.select_for_update().filter(pk__in=found[:MOST_SHARING_AN_ADDRESS]):
+            links = person.messages.filter(kind=Message.Kind.LINK)
+            today = links.filter(created_at__gt=timezone.now() - timedelta(days=1))
+            is_waiting = links.filter(sent_at=None, failed_at=None).exists()
+            if can_be_mailed(person) and not is_waiting and today.count() < MOST_LINKS_A_DAY:
+                new_message(person, Message.Kind.LINK).save()
 
 
 def send_link_again(person: Participant) -> None:

@@ -1,15 +1,13 @@
-"""The forms for consent, optional choices and contact details."""
+"""The forms for consent, optional choices, contact details and a lost link."""
 
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
 
 from studies.participants import enrolment, messages
 from studies.participants.consent import change_choices, standing_choices
-from studies.participants.contacts import PhoneField
+from studies.participants.contacts import PhoneField, TimeZoneField
 from studies.participants.models import Participant
 from studies.protocols.models import ConsentText
 from studies.protocols.translator import current_language, word
@@ -67,9 +65,12 @@ class ChoicesForm(ChangesForm):
         change_choices(self.person, self.changes)
 
 
-@cache
-def time_zones() -> list[tuple[str, str]]:
-    return [(name, name.replace("_", " ")) for name in ["", *sorted(available_timezones())]]
+def _email_field() -> forms.EmailField:
+    return forms.EmailField(max_length=254, widget=forms.EmailInput({"autocomplete": "email"}))
+
+
+class LostLinkForm(forms.Form):
+    email = _email_field()
 
 
 class ContactForm(ChangesForm):
@@ -82,13 +83,12 @@ class ContactForm(ChangesForm):
         self.is_monitored = bool(person.governing and person.governing.definition.safety.monitored)
         self.is_repeated = person.visits.count() > 1
         self.may_recontact = standing_choices(person).get("recontact", False)
-        email = forms.EmailField(max_length=254, widget=forms.EmailInput({"autocomplete": "email"}))
-        self.add("email", email, word("email"), word("bad_email"))
+        self.add("email", _email_field(), word("email"), word("bad_email"))
         if self.is_monitored or person.phone:
             phone = PhoneField(widget=forms.TelInput({"autocomplete": "tel"}))
             self.add("phone", phone, word("phone"), word("bad_phone"))
         if self.is_monitored or self.is_repeated:
-            zone = forms.ChoiceField(choices=time_zones)
+            zone = TimeZoneField(person.time_zone)
             self.add("time_zone", zone, word("time_zone"), word("choose"))
         if self.is_repeated:
             reminders = forms.BooleanField()

@@ -5,13 +5,14 @@ from functools import wraps
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
 from studies.participants.languages import speaking_to
 from studies.participants.models import Participant, Visit
+from studies.portal.languages import speaking_to_stranger
 from studies.portal.links import Link, find_link, was_erased
 
 View = Callable[..., Any]
@@ -32,7 +33,7 @@ def participant_view(view: View) -> View:
     def guarded(request: HttpRequest, token: str, **kwargs: Any) -> HttpResponse:
         link = find_link(token)
         if link is None and was_erased(token):
-            is_page = request.method == "GET" and not kwargs
+            is_page = not kwargs or _wants_page(request)
             return unknown_link(request, erased_token=token) if is_page else _withdrawn()
         if link is None or link.person.governing is None:
             return unknown_link(request)
@@ -40,7 +41,7 @@ def participant_view(view: View) -> View:
             with speaking_to(link.person):
                 return view(request, link, **kwargs)
         except Withdrawn:
-            return _withdrawn()
+            return redirect(link.url) if _wants_page(request) else _withdrawn()
 
     return csrf_exempt(never_cache(guarded))
 
@@ -66,7 +67,8 @@ def visit_of(link: Link, visit_id: int) -> Visit:
 
 
 def unknown_link(request: HttpRequest, **context: Any) -> HttpResponse:
-    return render(request, "portal/unknown.html", context, status=404)
+    with speaking_to_stranger(request, "unknown"):
+        return render(request, "portal/unknown.html", context, status=404)
 
 
 def page(request: HttpRequest, link: Link, template: str, **context: Any) -> HttpResponse:
@@ -83,6 +85,11 @@ def page(request: HttpRequest, link: Link, template: str, **context: Any) -> Htt
         "needs_support": link.is_personal and reported.exists(),
     }
     return render(request, template, common | context)
+
+
+def _wants_page(request: HttpRequest) -> bool:
+    """Whether the browser will show the answer, as it does for a form but not for a script."""
+    return "text/html" in request.headers.get("Accept", "")
 
 
 def _withdrawn() -> JsonResponse:

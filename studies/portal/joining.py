@@ -2,20 +2,22 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from studies.access.limits import ENROLMENTS, masked_address
+from studies.access.limits import ENROLMENTS, LOST_LINKS, masked_address
 from studies.access.models import Study, new_token
-from studies.participants import enrolment
+from studies.participants import enrolment, messages
 from studies.participants.models import Participant
 from studies.portal import prolific, returning
+from studies.portal.forms import LostLinkForm
 from studies.portal.guards import unknown_link
+from studies.portal.languages import chosen_language, speaking_to_stranger
 from studies.portal.links import personal_url, visit_url
 from studies.protocols.models import Protocol, latest
 from studies.protocols.translator import speaking
@@ -29,25 +31,15 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if study is None:
         return unknown_link(request)
     if protocol is None:
-        return render(request, "portal/closed.html", {"study": study}, status=404)
+        with speaking_to_stranger(request, "closed_heading"):
+            return render(request, "portal/closed.html", {"study": study}, status=404)
     language, ids = chosen_language(request, protocol), prolific.ids_in(request)
     with speaking(language, [protocol]):
+        if "lost" in request.GET:
+            return _lost_link(request, protocol)
         return _return_from_prolific(request, protocol, ids) or _welcome(
             request, protocol, language, ids
         )
-
-
-def chosen_language(request: HttpRequest, protocol: Protocol) -> str:
-    """The language asked for in the address, else the browser's, else the protocol's own."""
-    accepted = [
-        code for code, _ in parse_accept_lang_header(request.headers.get("Accept-Language", ""))
-    ]
-    wanted = [
-        request.GET.get("language"),
-        *(c for code in accepted for c in (code, code.split("-")[0])),
-    ]
-    offered = protocol.definition.languages
-    return next((language for language in wanted if language in offered), offered[0])
 
 
 def _find_study(token: str) -> tuple[Study | None, Protocol | None]:
@@ -82,19 +74,31 @@ def _welcome(
 ) -> HttpResponse:
     signer = signing.Signer(salt=f"join {protocol.study_id}")
     resume_url = "" if "PROLIFIC_PID" in ids else returning.resume_url(request, protocol)
+    way_back = {"resume_url": resume_url, "may_return": protocol.stage != Protocol.Stage.PREVIEW}
     if not enrolment.has_room(protocol.study, protocol.stage):
-        return _render(request, protocol, "closed", resume_url=resume_url)
+        return _render(request, protocol, "closed", **way_back)
     try:
         token = signer.unsign(request.POST.get("ticket", ""))
     except signing.BadSignature:
         ticket = signer.sign(new_token())
-        return _render(request, protocol, "welcome", resume_url=resume_url, ticket=ticket)
+        return _render(request, protocol, "welcome", ticket=ticket, **way_back)
     if not ENROLMENTS.allows(masked_address(request)):
         return _render(request, protocol, "busy", status=429)
     person = enrolment.begin(protocol, token=token, language=language, prolific=ids)
     response = redirect(personal_url(person))
-    returning.remember(request, response, person, protocol)
+    returning.remember(request, response, person)
     return response
+
+
+def _lost_link(request: HttpRequest, protocol: Protocol) -> HttpResponse:
+    """Offer to mail a personal link. The answer is the same for any address, known or not."""
+    form = LostLinkForm(request.POST or None) if settings.PATAKA_SENDS_EMAIL else None
+    if form and form.is_valid():
+        if not LOST_LINKS.allows(masked_address(request)):
+            return _render(request, protocol, "lost_link", form=form, is_busy=True, status=429)
+        messages.send_lost_link(protocol.study, protocol.stage, form.cleaned_data["email"])
+        return _render(request, protocol, "lost_link", is_sent=True)
+    return _render(request, protocol, "lost_link", form=form)
 
 
 def _render(

@@ -104,9 +104,5 @@ def complete_if_done(visit: Visit) -> None:
     """Mark a visit complete once every step is stored or skipped, whatever a phone claims."""
     visit = Visit.objects.select_for_update().get(pk=visit.pk)
     if not visit.completed_at and all(step.done for step in steps_of(visit)):
-        complete(visit)
-
-
-def complete(visit: Visit) -> None:
-    visit.completed_at = visit.completed_at or timezone.now()
-    visit.save(update_fields=["completed_at"])
+        visit.completed_at = timezone.now()
+        visit.save(update_fields=["completed_at"])

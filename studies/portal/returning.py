@@ -12,11 +12,9 @@ from studies.protocols.models import Protocol
 SPARE_DAYS = 30  # visits count from consent, which can come well after Start
 
 
-def remember(
-    request: HttpRequest, response: HttpResponse, person: Participant, protocol: Protocol
-) -> None:
+def remember(request: HttpRequest, response: HttpResponse, person: Participant) -> None:
     """Set the cookie until their last visit closes. Each preview starts afresh, so it gets none."""
-    if protocol.stage != Protocol.Stage.PREVIEW:
+    if (protocol := person.governing) and protocol.stage != Protocol.Stage.PREVIEW:
         last = protocol.definition.windows[-1]
         response.set_cookie(
             _cookie_name(person.study_id),

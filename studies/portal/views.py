@@ -14,7 +14,7 @@ from studies.portal import journey, prolific, returning
 from studies.portal.capture.steps import room_check, skipped_tasks
 from studies.portal.devices import record_start
 from studies.portal.guards import page, participant_view
-from studies.portal.joining import chosen_language
+from studies.portal.languages import chosen_language
 from studies.portal.links import Link
 from studies.portal.steps import Step
 from studies.protocols.models import Protocol
@@ -45,7 +45,7 @@ def _show(request: HttpRequest, link: Link, step: Step, **context: Any) -> HttpR
 def _greet_invited(
     request: HttpRequest, link: Link, protocol: Protocol, step: Step
 ) -> HttpResponse:
-    language = chosen_language(request, protocol)
+    language = chosen_language(request, protocol, link.person.language)
     if request.method == "POST" and step.name == "welcome":
         enrolment.advance(link.person, was=Status.INVITED, status=Status.STARTED, language=language)
         return redirect(link.url)
@@ -95,13 +95,17 @@ def _show_visit(request: HttpRequest, link: Link) -> HttpResponse:
         "visit": visit,
         "position": position,
         "steps": len(steps),
+        "closes_in_s": visit.closes_at and int((visit.closes_at - timezone.now()).total_seconds()),
         "offer_link": position == 1 and not visit.order and not link.person.contact_asked,
         "skipped": _undoable(link, visit)[-1:],
     }
     if response := step.context.get("response"):
         form = step.context["make_form"](initial=response.answers if link.is_personal else {})
         context |= journey.question_context(link, response, form)
-    return _show(request, link, step, **context)
+    page_of_step = _show(request, link, step, **context)
+    if link.is_personal:
+        returning.remember(request, page_of_step, link.person)
+    return page_of_step
 
 
 def _show_end(

@@ -69,6 +69,17 @@ BY_PLACE = {
         ),
         "resume": _("Continue where you stopped"),
         "start_anew": _("Start as someone else"),
+        "lost_link_heading": _("Already taking part?"),
+        "lost_link": _(
+            "Please do not start again. Open your personal link, which works in any browser. If "
+            "you have lost it, the study's staff can give it to you."
+        ),
+        "lost_link_by_email": _("If you gave us your email address, we can send it there."),
+        "send_link": _("Send me my link"),
+        "link_sent": _(
+            "If someone in this study has that address, their link is on its way. If nothing "
+            "arrives in a few minutes, check your spam folder or contact the study's staff."
+        ),
         "closed_heading": _("This study is not taking new people"),
         "closed": _("Thank you for your interest."),
         "joined_heading": _("You have already joined"),
@@ -81,6 +92,7 @@ BY_PLACE = {
         "unknown": _(
             "Check that you have the whole of it, or ask the study's staff for a new one."
         ),
+        "erased": _("The data that belonged to it has been erased."),
         "eligibility": _("Is this study for you?"),
         "ineligible_heading": _("Thank you for your interest"),
         "ineligible": _("This study is not the right one for you. We have not kept your answers."),

@@ -58,9 +58,12 @@ def translate(text: str, protocol: Protocol | None = None) -> str:
 
 def moment(when: datetime, zone: ZoneInfo) -> str:
     """The date, time and zone. In digits, for a language whose months Django cannot name."""
+    from studies.protocols.time_zones import zone_name  # Babel is slow to import
+
     is_known = translation.check_for_language(current_language())
     pattern = "DATETIME_FORMAT" if is_known else "Y-m-d H:i"
-    return f"{formats.date_format(when.astimezone(zone), pattern)} ({zone.key.replace('_', ' ')})"
+    time = formats.date_format(when.astimezone(zone), pattern)
+    return f"{time} ({zone_name(when, zone, current_language())})"
 
 
 def is_rtl(language: str) -> bool:

@@ -88,11 +88,11 @@ def test_a_refused_alert_keeps_the_servers_reason_and_is_tried_again(lab, mailbo
     mailbox.refusal = "504 5.5.2 <3f2a9c>: Helo command rejected: need fully-qualified hostname"
     lab.answer()
     send_alerts()
-    assert Alert.objects.get().error == f"The mail server refused it: {mailbox.refusal}"
+    assert Alert.objects.get(to=lab.nurse).error == f"The mail server refused it: {mailbox.refusal}"
     mailbox.refusal = None
     clock.now += timedelta(minutes=1)
     send_alerts()
-    assert len(mailbox.messages) == 1
+    assert [message["To"] for message in mailbox.messages].count("nurse@example.org") == 1
 
 
 @pytest.mark.parametrize(("code", "tries"), [(550, 1), (451, 2)])
@@ -154,7 +154,7 @@ def test_retakes_are_told_in_one_mail_in_their_language_with_reason_and_deadline
     text = message.get_content()
     assert message["Subject"] == "Bitte noch einmal"
     assert "Zu laut." in text and "A dog barked." in text and "mistake" not in text
-    assert "31. März 2027 14:00 (Europe/Berlin)" in text
+    assert "31. März 2027 14:00 (Berlin)" in text
 
 
 def test_a_retake_that_is_called_off_in_time_is_never_mailed(person, mailbox, clock):

@@ -76,7 +76,7 @@ def test_people_are_invited_by_email_and_staff_see_each_mails_state(
     client = signed_in(lab.coordinator)
     listed = "Kim <kim@example.org>\npat@example.org\nlee@example.org\nKIM@example.org"
     page = send(client, url("invite"), {"emails": listed, "note": "From the voice lab."}).text
-    assert "Invited 2 people by email. Left out, as listed twice or in the study already: 2" in page
+    assert "Invited 2 people by email. Skipped 2 (listed twice or already in the study)" in page
     assert "0 sent, 2 waiting, 0 failed" in page
     kim, lee = lab.study.participants.filter(status="invited").order_by("pk")
 

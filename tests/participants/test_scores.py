@@ -114,7 +114,10 @@ def test_a_scale_is_checked_changed_and_removed_only_while_it_has_no_scores(
     row = study.scales.get(name="cgi_s")
     removal, unscored = url("remove_scale", row.pk), client.get(url("scales"))
     assert "CGI-S: 6 (marked)" in enter(client, visit, cgi_s=6)
-    assert "has scores, so it cannot be removed" in send(client, removal, marker=removal, old=unscored).text
+    assert (
+        "has scores, so it cannot be removed"
+        in send(client, removal, marker=removal, old=unscored).text
+    )
     assert "p1, visit 1 has 6" in send(client, url("scale", row.pk), {"highest": 5}).text
     send(client, url("scale", row.pk), {"title": "CGI"})
     assert scales_of(study)["cgi_s"].title == "CGI"

@@ -1,8 +1,10 @@
 """Answers in Chromium: offline, from old tabs, with double taps and on a shared device."""
 
 import json
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from studies.participants.models import Case, Participant, Response, Visit
@@ -251,3 +253,17 @@ def test_a_studys_own_instrument_has_its_own_choices_and_self_harm_item(
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
     assert Visit.objects.get().scores == {"own": 4, "own_body": 1}
     assert Case.objects.get().response.self_harm_answer == 1
+
+
+def test_a_tab_left_open_past_its_visit_takes_no_more_answers(page):
+    choose(page, SOME)
+    soon(lambda: stored() == {"1": 1}, page)
+    closes_at = Visit.objects.get().closes_at
+    page.clock.set_fixed_time(closes_at + timedelta(minutes=30))
+    choose(page, HALF)
+    soon(lambda: stored() == {"1": 1, "2": 2}, page)
+    page.clock.set_fixed_time(closes_at + timedelta(days=7))
+    Visit.objects.update(closes_at=timezone.now())
+    radio(page, DAILY).click()
+    expect(page.get_by_text("The time for your last visit has passed")).to_be_visible()
+    assert stored() == {"1": 1, "2": 2}

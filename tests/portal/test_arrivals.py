@@ -30,7 +30,7 @@ def consent(page):
 def test_each_prolific_wave_completes_its_visit_and_gets_its_code(live_server, open_page, mailbox):
     study = make_open_study(**ONLY_PHQ9, eligibility=(), windows=WEEKS, completion_code="ONE")
     study.waves.create(prolific_id="w2", visit="week 2", completion_code="TWO")
-    page, url = open_page(timezone_id="Asia/Tokyo"), live_server.url + join_url(study)
+    page, url = open_page(timezone_id="Asia/Kolkata"), live_server.url + join_url(study)
     page.goto(url + PROLIFIC.format("w1"))
     consent(page)
     page.get_by_label("Email address").fill("p@example.org")
@@ -40,7 +40,7 @@ def test_each_prolific_wave_completes_its_visit_and_gets_its_code(live_server, o
     person, later = Participant.objects.get(), Visit.objects.filter(name="week 2")
     later.update(opens_at="2099-03-01T09:30Z")
     page.goto(url + PROLIFIC.format("w2"))
-    expect(page.get_by_text("March 1, 2099, 6:30 p.m. (Asia/Tokyo)")).to_be_visible()
+    expect(page.get_by_text("March 1, 2099, 3 p.m. (Kolkata)")).to_be_visible()
     later.update(opens_at=timezone.now())
     page.reload()
     choose(page, *["Not at all"] * 9)
@@ -149,7 +149,7 @@ def test_a_study_translated_by_its_staff_shows_no_english_and_reads_from_the_rig
         )
         text = page.evaluate("""() => {
           const copy = document.body.cloneNode(true);
-          copy.querySelectorAll("script, noscript, select, .languages").forEach((e) => e.remove());
+          copy.querySelectorAll("script, noscript, .languages").forEach((e) => e.remove());
           return [document.title, copy.textContent,
             ...[...copy.querySelectorAll("[aria-label]")].map((e) => e.ariaLabel)].join(" ");
         }""")

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import polib
 import pytest
 
+from studies.participants.contacts import TimeZoneField
 from studies.participants.models import Reminder
 from studies.protocols.catalogue import BY_PLACE, RETAKE_REASONS, WORDS, placeholders
 from studies.protocols.translator import moment, speaking, word
@@ -79,9 +80,24 @@ def test_a_gettext_catalogue_made_for_the_first_release_still_serves(settings, t
 
 @pytest.mark.parametrize(
     ("language", "shown"),
-    [("en", "July 1, 2027, 6:30 p.m."), ("de", "1. Juli 2027 18:30"), ("zu", "2027-07-01 18:30")],
+    [
+        ("en", "July 1, 2027, 6:30 p.m. (Vienna)"),
+        ("de-at", "1. Juli 2027 18:30 (Wien)"),
+        ("zu", "2027-07-01 18:30 (i-Vienna)"),
+        ("qqq-x1", "2027-07-01 18:30 (Vienna)"),
+    ],
 )
 def test_a_moment_has_its_hour_and_zone_and_no_foreign_month(language, shown):
     with speaking(language, []):
-        when = moment(datetime(2027, 7, 1, 16, 30, tzinfo=UTC), ZoneInfo("Europe/Berlin"))
-    assert when == f"{shown} (Europe/Berlin)"
+        when = moment(datetime(2027, 7, 1, 16, 30, tzinfo=UTC), ZoneInfo("Europe/Vienna"))
+    assert when == shown
+
+
+def test_time_zones_are_listed_by_country_and_city_in_the_participants_language():
+    with speaking("de", []):
+        field = TimeZoneField("US/Eastern")
+    labels = dict(field.choices)
+    assert labels["Europe/Vienna"] == "Österreich: Wien"
+    assert list(labels).index("Europe/Vienna") < list(labels).index("Europe/Warsaw")
+    assert "US/Eastern" in labels and "Asia/Calcutta" not in labels
+    assert field.clean("Asia/Calcutta") and not field.valid_value("Mars/Olympus")

@@ -216,7 +216,10 @@ def test_publish_sent_twice_or_from_two_tabs_says_one_true_thing(study, owner, a
     save_draft(study, make_definition())
     first, other_tab = (fields_of(owner.get(at("publish"))) for _ in range(2))
     owner.post(at("publish"), first)
-    for form, said in ((first, "Published version 1 is now in use."), (other_tab, "published already")):
+    for form, said in (
+        (first, "Published version 1 is now in use."),
+        (other_tab, "published already"),
+    ):
         (message,) = owner.post(at("publish"), form, follow=True).context["messages"]
         assert said in str(message)
     assert study.protocol_set.count() == 1

@@ -125,7 +125,7 @@ def invite(request: HttpRequest, study: Study) -> HttpResponse:
     if not (addresses := form.cleaned_data.get("emails")):
         return redirect("participants:cards", study.slug, made[0].pk, made[-1].pk)
     left_out = len(addresses) - len(made)
-    rest = f" Skipped {left_out} listed twice or already in the study." if left_out else ""
+    rest = f" Skipped {left_out} (listed twice or already in the study)." if left_out else ""
     messages.success(request, f"Invited {people} by email.{rest}")
     return redirect("participants:invitations", study.slug)
 

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from typing import Any
-from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib import admin, messages
@@ -18,7 +17,7 @@ from studies.access.models import Study
 from studies.access.rights import Right, may
 from studies.participants import enrolment, scores
 from studies.participants.consent import standing_choices
-from studies.participants.contacts import PhoneField
+from studies.participants.contacts import PhoneField, TimeZoneField
 from studies.participants.invitations import revoke_mailed_link
 from studies.participants.messages import can_be_mailed, send_link_again
 from studies.participants.models import Case, Participant, Reminder
@@ -97,20 +96,18 @@ def local_time(person: Participant) -> str:
     return f"{now:%A %H:%M}" if person.time_zone == person.zone.key else ""
 
 
-def time_zones() -> list[tuple[str, str]]:
-    names = sorted(available_timezones())
-    return [("", "Not known"), *((name, name.replace("_", " ")) for name in names)]
-
-
 class PhoneForm(MergeChanges, forms.ModelForm):
     """What a case's owner may correct. An email address would get them the personal link."""
 
     phone = PhoneField(required=False)
-    time_zone = forms.ChoiceField(choices=time_zones, required=False)
 
     class Meta:
         model = Participant
         fields = ["phone", "time_zone"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["time_zone"] = TimeZoneField(self.instance.time_zone, empty_label="Not known")
 
 
 class ContactForm(PhoneForm):
