@@ -15,11 +15,10 @@ def stacked(train: Dataset, inner: list[Floats], held_out: list[Floats]) -> Floa
 
     Where none of them helps in the inner folds, the first one's scores stand.
     """
-    first_rows = np.unique(train.visit_of, return_index=True)[1]
-    weights = np.zeros((len(train.visits), train.columns))
+    weights = np.zeros((len(train.labels), train.columns))
     np.add.at(weights, train.visit_of, train.balanced_weights())
     fitted, tested, combined = np.stack(inner, 2), np.stack(held_out, 2), held_out[0].copy()
-    for k, target in enumerate(train.targets[first_rows].T):
+    for k, target in enumerate(train.targets[train.first_rows].T):
         known = np.isfinite(fitted[:, k]).all(axis=1)
         if not known.any():
             continue

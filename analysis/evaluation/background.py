@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats
 from analysis.errors import Refused
 from analysis.evaluation import splits
 from analysis.evaluation.added_value import added_value, stacked
@@ -17,7 +18,7 @@ from analysis.evaluation.bootstrap import HeldOut
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.folds import sides
 from analysis.evaluation.schema import AddedValue, Background, Estimate
-from analysis.evaluation.shuffling import shuffled_labels
+from analysis.evaluation.shuffling import observed_and_shuffled
 from analysis.evaluation.wording import added_text, interval_text
 from analysis.models.scaling import GroupScaler
 
@@ -32,14 +33,17 @@ def p_value(data: Dataset) -> float:
     The regression is linear in the labels, so one decomposition serves every shuffle.
     """
     x = with_missing_share(data.inputs[BACKGROUND]).to_numpy(float, copy=True)
-    tasks, weights = [data.table["task"].to_numpy(str)], data.visit_weights
+    tasks, weights = [data.group_keys("task")], data.visit_weights
     z = data.per_visit(GroupScaler().fit(x, tasks).transform(x, tasks))
     z = (z - np.average(z, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
     directions, sizes, _ = np.linalg.svd(z, full_matrices=False)
-    labels = np.vstack([data.labels, shuffled_labels(data, SHUFFLES, data.seed)])
-    y = (labels - np.average(labels, axis=1, weights=weights, keepdims=True)) * np.sqrt(weights)
     shrinkage = sizes**2 / (sizes**2 + z.shape[1])
-    explained = (y @ directions) ** 2 @ shrinkage / np.maximum((y**2).sum(axis=1), 1e-12)
+
+    def share(labels: Floats) -> Floats:
+        y = (labels - (labels @ weights / weights.sum())[:, None]) * np.sqrt(weights)
+        return (y @ directions) ** 2 @ shrinkage / np.maximum((y**2).sum(axis=1), 1e-12)
+
+    explained = np.concatenate([*map(share, observed_and_shuffled(data, SHUFFLES))])
     return float(np.mean(explained >= explained[0] - 1e-12))
 
 

@@ -10,8 +10,9 @@ from analysis.arrays import Floats
 from analysis.evaluation.cohorts import CARRIED_LABEL, FIRST_SCORE
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.labels import is_endpoint
+from analysis.evaluation.rating import Rater
 from analysis.evaluation.system import System
-from analysis.evaluation.tuned_linear import Rate, TunedLinear
+from analysis.evaluation.tuned_linear import TunedLinear
 from analysis.features.inputs import Need, resolve
 from analysis.models.columns import Columns
 from analysis.models.decision import memberships
@@ -37,7 +38,7 @@ class FromCues(TunedLinear):
     def source(self, data: Dataset) -> pd.DataFrame:
         return data.table[list(self.cues)]
 
-    def choose(self, source: pd.DataFrame, rate: Rate) -> Columns:
+    def choose(self, source: pd.DataFrame, rate: Rater) -> Columns:
         return Columns().fit(source)
 
 
@@ -53,7 +54,7 @@ class FromInput(TunedLinear):
     def source(self, data: Dataset) -> pd.DataFrame:
         return with_missing_share(data.inputs[self.name])
 
-    def choose(self, source: pd.DataFrame, rate: Rate) -> Columns:
+    def choose(self, source: pd.DataFrame, rate: Rater) -> Columns:
         return Columns().fit(source)
 
 

@@ -26,12 +26,12 @@ RANGES = {  # of the metrics that do not run from 0 to 1
 Draws = dict[str, Floats]  # each metric's observed value, then its value in each resample
 
 
-def resampled_weights(people: NDArray, seed: int, resamples: int = RESAMPLES) -> Floats:
-    """How often each row's participant is drawn: a row of ones, then a row for each resample."""
-    index, names = pd.factorize(people, sort=True)
-    shares = np.full(len(names), 1 / len(names))
-    drawn = np.random.default_rng(seed).multinomial(len(names), shares, resamples)
-    return np.vstack([np.ones(len(names)), drawn])[:, index]
+def resampled_counts(people: int, seed: int, resamples: int) -> Floats:
+    """How often each participant is drawn: a column of ones, then a column for each resample."""
+    drawn = np.random.default_rng(seed).multinomial(people, np.full(people, 1 / people), resamples)
+    counts = np.ones((people, resamples + 1))
+    counts[:, 1:] = drawn.T
+    return counts
 
 
 class HeldOut:
@@ -50,27 +50,21 @@ class HeldOut:
         self.classes = len(data.classes)
         self.lead: Lead = "auc" if data.classes else "mae"
         sizes = [len(visits) for _, visits in folds]
-        self.visit, ids = pd.factorize(np.array([v for _, visits in folds for v in visits]))
-        self.table = data.visits.loc[ids[self.visit], ["participant", "label", "sex", "age"]]
+        visit, ids = pd.factorize(np.array([v for _, visits in folds for v in visits]))
+        self.table = data.visits.loc[ids[visit], ["participant", "label", "sex", "age"]]
         self.labels = self.table["label"].to_numpy()
         self.repeat = np.repeat([repeat for repeat, _ in folds], sizes)
         self.fold = np.repeat(np.arange(len(folds)), sizes)
-        people = data.visits.loc[ids, "participant"]
-        share = 1 / people.map(people.value_counts()).to_numpy()
-        self.weights = resampled_weights(people.to_numpy(), data.seed, resamples) * share
+        person, people = pd.factorize(data.visits.loc[ids, "participant"], sort=True)
+        counts = resampled_counts(len(people), data.seed, resamples)
+        self.weights = metrics.Weightings(counts, person, 1 / np.bincount(person)[person])[visit]
         self._measured: dict[bytes, Draws] = {}
 
     def count(self, rows: Mask) -> GroupSize:
         """Count the participants behind some rows, in all and in each class."""
-        people, labels = self.table["participant"][rows], self.labels[rows]
-        by_class = [people[labels == k].nunique() for k in range(self.classes)]
-        return {"participants": people.nunique(), "by_class": by_class}
-
-    def mean(self, values: Floats) -> Floats:
-        """The mean over rows in each resample. `values` may have a column for each of several."""
-        totals = np.zeros((self.weights.shape[1], *values.shape[1:]))
-        np.add.at(totals, self.visit, values)
-        return ((self.weights @ totals).T / (self.weights @ np.bincount(self.visit))).T
+        people, labels = self.weights.unit[rows], self.labels[rows]
+        by_class = [len(np.unique(people[labels == k])) for k in range(self.classes)]
+        return {"participants": len(np.unique(people)), "by_class": by_class}
 
     def merit(self, draws: Draws) -> Floats:
         """The lead metric, signed so that more is better."""
@@ -119,10 +113,10 @@ class HeldOut:
         for repeat in _split(np.flatnonzero(~np.isnan(scores[:, 0])), self.repeat):
             for rows in _split(repeat, strata):
                 paired[rows] = np.ptp(self.labels[rows]) > 0
-                weights = self.weights[:, self.visit[rows]]
+                weights = self.weights[rows]
                 for member, column in zip(members[rows].T, scores[rows].T, strict=True):
                     aucs.append(metrics.auc(member, column, weights))
-                    pairs.append((weights @ member) * (weights @ ~member))
+                    pairs.append(weights.sum(np.column_stack([member, ~member])).prod(axis=1))
         found = estimate(self.widened({"auc": metrics.weighted_mean(aucs, pairs)})["auc"])
         if found["value"] is not None:
             size = min(self.count(paired)["by_class"])
@@ -138,7 +132,7 @@ class HeldOut:
         # Scores of different folds come from different models, so AUC is averaged over folds,
         # unless a fold lacks a class, as when one speaker is left out.
         folds = _split(rows, self.fold)
-        whole = all(len(set(self.labels[fold])) == self.classes for fold in folds)
+        whole = all(len(np.unique(self.labels[fold])) == self.classes for fold in folds)
         auc = self._of_ranks(metrics.auc, scores, folds if whole else repeats)
         return {"auc": auc, **draws, "eer": self._of_ranks(metrics.eer, scores, repeats)}
 
@@ -148,14 +142,14 @@ class HeldOut:
         """A metric's mean over classes and groups of rows, weighting each by its participants."""
         members, values, sizes = memberships(self.labels, self.classes), [], []
         for rows in groups:
-            weights = self.weights[:, self.visit[rows]]
+            weights = self.weights[rows]
             for member, column in zip(members[rows].T, scores[rows].T, strict=True):
                 values.append(metric(member, column, weights))
-                sizes.append(weights.sum(axis=1))
+                sizes.append(weights.sum(np.ones(len(rows))))
         return metrics.weighted_mean(values, sizes)
 
     def _of_decisions(self, rows: NDArray, predicted: NDArray) -> Draws:
-        labels, weights = self.labels[rows], self.weights[:, self.visit[rows]]
+        labels, weights = self.labels[rows], self.weights[rows]
         if not self.classes:
             return metrics.of_severity(labels, predicted, weights)
         return metrics.of_confusion(metrics.confusion(labels, predicted, weights, self.classes))

@@ -24,8 +24,7 @@ def curve(held: HeldOut, predicted: Floats) -> list[CalibrationPoint]:
     fifth = pd.Series(predicted).rank(method="min", pct=True).mul(BINS).apply(np.ceil)
     points: list[CalibrationPoint] = []
     for rows in fifth.groupby(fifth).indices.values():
-        weights = held.weights[:, held.visit[rows]]
-        said, seen = (metrics.ratio(weights @ x[rows], weights.sum(1)) for x in (predicted, actual))
+        said, seen = held.weights[rows].mean(np.column_stack([predicted, actual])[rows]).T
         points.append({"predicted": float(said[0]), "observed": estimate(seen)})
     return points
 
@@ -47,7 +46,8 @@ def decision_curve(held: HeldOut, chances: Floats) -> list[NetBenefit]:
     if held.classes != 2:
         return []
     benefit = np.where(held.labels[:, None] == 1, 1, -THRESHOLDS / (1 - THRESHOLDS))
-    system, everyone = held.mean(benefit * (chances[:, None] >= THRESHOLDS)), held.mean(benefit)[0]
+    system = held.weights.mean(benefit * (chances[:, None] >= THRESHOLDS))
+    everyone = np.average(benefit, axis=0, weights=held.weights.share)
     return [
         {
             "threshold": float(threshold),
@@ -72,18 +72,19 @@ def _observed(held: HeldOut) -> Floats:
 
 def _linear(held: HeldOut, observed: Floats, predicted: Floats) -> Draws:
     x = predicted - predicted.mean()
-    mean_x, mean_y = held.mean(x), held.mean(observed)
-    slope = metrics.ratio(held.mean(x * observed) - mean_x * mean_y, held.mean(x**2) - mean_x**2)
+    terms = np.column_stack([x, observed, x * observed, x**2])
+    mean_x, mean_y, mean_xy, mean_xx = held.weights.mean(terms).T
+    slope = metrics.ratio(mean_xy - mean_x * mean_y, mean_xx - mean_x**2)
     return {
         "calibration_slope": slope if np.ptp(x) > 1e-9 else slope * np.nan,
-        "calibration_intercept": held.mean(observed - predicted),
+        "calibration_intercept": held.weights.mean(observed - predicted),
     }
 
 
 def _logistic(held: HeldOut, observed: Floats, chances: Floats) -> Draws:
     odds, ones = logit(chances.clip(1e-9, 1 - 1e-9)), np.ones(len(chances))
     return {
-        "brier": held.mean((chances - observed) ** 2),
+        "brier": held.weights.mean((chances - observed) ** 2),
         "calibration_slope": _last_coefficient(held, observed, np.column_stack([ones, odds]), 0),
         "calibration_intercept": _last_coefficient(held, observed, ones[:, None], odds),
     }
@@ -95,7 +96,7 @@ def _last_coefficient(held: HeldOut, y: Floats, x: Floats, offset: Floats | floa
     Each resample's fit is one Newton step from the observed one, which has the same distribution
     in large samples and always exists.
     """
-    weights, fit = held.weights[0, held.visit], np.zeros(x.shape[1])
+    weights, fit = held.weights.share, np.zeros(x.shape[1])
     for _ in range(MOST_NEWTON_STEPS):
         p = expit(x @ fit + offset)
         hessian = (x.T * weights * p * (1 - p)) @ x / weights.sum()
@@ -103,6 +104,7 @@ def _last_coefficient(held: HeldOut, y: Floats, x: Floats, offset: Floats | floa
             break
         step = np.linalg.solve(hessian, (weights * (y - p)) @ x / weights.sum())
         if abs(step).max() < 1e-9:
-            return fit[-1] + np.linalg.solve(hessian, held.mean(x * (y - p)[:, None]).T)[-1]
+            gradients = held.weights.mean(x * (y - p)[:, None])
+            return fit[-1] + np.linalg.solve(hessian, gradients.T)[-1]
         fit += step / max(1, abs(step).max() / 2)  # a full step overshoots from far away
-    return np.full(len(held.weights), np.nan)
+    return np.full(held.weights.counts.shape[1], np.nan)

@@ -1,13 +1,16 @@
 """Tests of whether a variable other than the speech is associated with the label."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from analysis.arrays import Floats
 from analysis.evaluation.corrections import holm
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.schema import Association
-from analysis.evaluation.shuffling import shuffled_labels
+from analysis.evaluation.shuffling import observed_and_shuffled
 
 SHUFFLES = 5000
 WEAKEST_SHARE = 0.01
@@ -28,11 +31,16 @@ def confounders(data: Dataset) -> dict[str, Association]:
 
     A permutation test by participant for each variable, with Holm's correction over them.
     """
-    labels = np.vstack([data.labels, shuffled_labels(data, SHUFFLES, data.seed)])
-    tests = {}
-    for name, variable in _variables(data).items():
-        shares = _explained(variable, labels, data.visit_weights)
-        tests[name] = (shares[0] - shares[1:].mean(), np.mean(shares >= shares[0] - 1e-12))
+    weights = data.visit_weights / data.visit_weights.sum()
+    bases = {name: _basis(variable, weights) for name, variable in _variables(data).items()}
+    if not bases:
+        return {}
+    batches = observed_and_shuffled(data, SHUFFLES)
+    explained = np.hstack([_explained(bases.values(), labels, weights) for labels in batches])
+    tests = {
+        name: (shares[0] - shares[1:].mean(), np.mean(shares >= shares[0] - 1e-12))
+        for name, shares in zip(bases, explained, strict=True)
+    }
     adjusted = holm([p for _, p in tests.values()])
     return {
         name: {"share": float(share), "p": float(p)}
@@ -52,22 +60,25 @@ def _variables(data: Dataset) -> dict[str, pd.Series]:
         if pd.api.types.is_numeric_dtype(table[column]):
             variables[name] = by_visit[column].mean()
         else:
-            variables[name] = by_visit[column].agg(lambda values: "|".join(sorted(set(values))))
+            distinct = table[["visit_id", column]].drop_duplicates().sort_values(column)
+            joined = (distinct[column].astype(object) + "|").groupby(distinct["visit_id"]).sum()
+            variables[name] = joined.reindex(data.visits.index)
     return {name: variable for name, variable in variables.items() if variable.nunique() > 1}
 
 
-def _explained(variable: pd.Series, labels: Floats, weights: Floats) -> Floats:
-    """The share of each row of labels' variance that the variable's ranks or categories explain."""
-    shares = weights / weights.sum()
-    centred = labels - (labels @ shares)[:, None]
+def _basis(variable: pd.Series, weights: Floats) -> csr_array:
+    """Rows that project centred labels onto the variable's ranks, or onto its categories."""
     if pd.api.types.is_numeric_dtype(variable):
         ranks = variable.rank(pct=True).fillna(0.5).to_numpy()
-        ranks = ranks - ranks @ shares
-        between = (centred @ (ranks * shares)) ** 2 / (ranks**2 @ shares)
-    else:
-        level = pd.factorize(variable)[0]
-        order = np.argsort(level, kind="stable")
-        starts = np.searchsorted(level[order], np.arange(level.max() + 1))
-        sums = np.add.reduceat((centred * shares)[:, order], starts, axis=1)
-        between = sums**2 @ (1 / np.bincount(level, shares))
-    return between / np.maximum(centred**2 @ shares, 1e-12)
+        ranks = ranks - ranks @ weights
+        return csr_array([ranks * weights / np.sqrt(ranks**2 @ weights)])
+    level = pd.factorize(variable)[0]
+    scaled = weights / np.sqrt(np.bincount(level, weights))[level]
+    return csr_array((scaled, (level, np.arange(len(level)))))
+
+
+def _explained(bases: Iterable[csr_array], labels: Floats, weights: Floats) -> Floats:
+    """Variables x rows of labels: the share of each row's variance that each variable explains."""
+    centred = np.subtract(labels.T, labels @ weights, order="C")
+    between = np.array([((basis @ centred) ** 2).sum(axis=0) for basis in bases])
+    return between / np.maximum(weights @ centred**2, 1e-12)

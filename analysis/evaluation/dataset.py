@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -65,7 +65,12 @@ class Dataset:
         return len(self.table)
 
     def of_people(self, people: Collection[str]) -> Self:
-        return self[self.table["participant"].isin(people).to_numpy()]
+        return self[self.rows_of(people)]
+
+    def rows_of(self, people: Collection[str]) -> Mask:
+        """Which recordings are these participants'. pandas' `isin` is slow for many names."""
+        (person, names), wanted = self.table["participant"].factorize(), set(people)
+        return np.array([name in wanted for name in names.tolist()], bool)[person]
 
     def unlabelled(self) -> Self:
         """Blank the labels, and the scores and covariates that they could be read from."""
@@ -79,28 +84,38 @@ class Dataset:
         columns = (c for c in self.table if c.startswith(COVARIATE) and c not in self.outcomes)
         return {column: column.removeprefix(COVARIATE) for column in columns}
 
+    def group_keys(self, *columns: str) -> NDArray[np.str_]:
+        """Each recording's text in these columns, with slashes between."""
+        first, *others = (self.table[column].to_numpy(str) for column in columns)
+        return reduce(lambda left, right: np.char.add(np.char.add(left, "/"), right), others, first)
+
     def having(self, **columns: Any) -> Self:
         return replace(self, table=self.table.assign(**columns))
 
     @cached_property
     def visits(self) -> pd.DataFrame:
         """Each visit's first row, by `visit_id`."""
-        return self.table.drop_duplicates("visit_id").set_index("visit_id")
+        return self.table.take(self.first_rows).set_index("visit_id")
 
     @cached_property
     def visit_of(self) -> NDArray[np.int64]:
         """Each recording's place in `visits`."""
-        return self.visits.index.get_indexer(self.table["visit_id"])
+        return pd.factorize(self.table["visit_id"].to_numpy())[0]
+
+    @cached_property
+    def first_rows(self) -> NDArray[np.int64]:
+        """The place of each visit's first recording."""
+        return np.unique(self.visit_of, return_index=True)[1]
 
     @cached_property
     def labels(self) -> Floats:
         """Each visit's label."""
-        return self.visits["label"].to_numpy()
+        return self.table["label"].to_numpy()[self.first_rows]
 
     @cached_property
     def visit_weights(self) -> Floats:
         """Each visit's weight. A participant's visits sum to 1."""
-        people = pd.factorize(self.visits["participant"])[0]
+        people = self.table["participant"].factorize()[0][self.first_rows]
         return 1 / np.bincount(people)[people]
 
     @cached_property
@@ -132,6 +147,11 @@ class Dataset:
         """Each recording's inner fold, or -1 if it is never held out."""
         return self.table["inner"].to_numpy()
 
+    @cached_property
+    def visit_folds(self) -> NDArray[np.int64]:
+        """Each visit's inner fold."""
+        return self.inner[self.first_rows]
+
     def inner_splits(self) -> Iterator[tuple[Mask, Mask]]:
         """Training and held-out recordings of each inner fold."""
         for fold in np.unique(self.inner[self.inner >= 0]):
@@ -151,9 +171,9 @@ class Dataset:
 
     def per_visit(self, scores: Floats) -> Floats:
         """The mean over each visit's recordings that have a score."""
-        known, totals = ~np.isnan(scores), np.zeros((2, len(self.visits), scores.shape[1]))
-        for column in range(scores.shape[1]):
-            for total, values in zip(totals, (np.nan_to_num(scores), known), strict=True):
-                total[:, column] = np.bincount(self.visit_of, values[:, column])
+        known, means = ~np.isnan(scores), np.empty((len(self.labels), scores.shape[1]))
         with np.errstate(invalid="ignore"):
-            return totals[0] / totals[1]
+            for column, values in enumerate(np.where(known, scores, 0).T):
+                counts = np.bincount(self.visit_of, known[:, column])
+                means[:, column] = np.bincount(self.visit_of, values) / counts
+        return means

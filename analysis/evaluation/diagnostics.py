@@ -13,7 +13,7 @@ PREVALENCES = (0.05, 0.10, 0.20)
 
 def confusion(held: HeldOut, scores: Floats) -> list[list[float]]:
     """Visits by true and predicted class, as a mean over the repeats."""
-    each = np.full((1, len(scores)), 1 / len(set(held.repeat)))
+    each = metrics.Weightings.single(np.full(len(scores), 1 / len(set(held.repeat))))
     matrix = metrics.confusion(held.labels, decide(scores, held.classes), each, held.classes)
     return matrix[0].round(1).tolist()
 
@@ -22,7 +22,7 @@ def roc(held: HeldOut, scores: Floats) -> list[RocCurve]:
     """A curve for each column of scores, over all folds, thinned for drawing."""
     curves: list[RocCurve] = []
     for member, column in zip(memberships(held.labels, held.classes).T, scores.T, strict=True):
-        rates = np.concatenate(metrics.roc(member, column, held.weights[:1, held.visit]))
+        rates = metrics.roc(member, column, held.weights.share)
         points = np.linspace(0, rates.shape[1] - 1, min(rates.shape[1], 300)).astype(int)
         false, true = np.nan_to_num(rates[:, points]).round(4).tolist()
         curves.append({"false": false, "true": true})

@@ -74,7 +74,7 @@ class Experiment:
 
     def _shuffled(self, system: System, index: int) -> float | None:
         """The lead metric of the whole pipeline on shuffled labels, if they leave it defined."""
-        labels = shuffled_labels(self.data, 1, [self.data.seed, index])[0]
+        labels = shuffled_labels(self.data, 1, np.random.default_rng([self.data.seed, index]))[0]
         data = self.data.having(label=labels[self.data.visit_of])
         pairs = [sides(data, fold) for fold in self.folds if fold.repeat == 0]
         if not all(splits.trainable(train) for train, _ in pairs):

@@ -1,12 +1,48 @@
-"""Metrics for many weightings at once: `weights` is weightings x visits, as a bootstrap needs.
+"""Metrics for many weightings of the same visits at once, as a bootstrap needs.
 
 A metric is NaN for a weighting that leaves it undefined.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Weightings:
+    """In each weighting, a row weighs its `share` times the count of its `unit`.
+
+    In a bootstrap the units are participants. A table of weightings x rows would take gigabytes.
+    """
+
+    counts: Floats  # units x weightings
+    unit: NDArray[np.int64]
+    share: Floats
+
+    @classmethod
+    def single(cls, weights: Floats) -> Self:
+        return cls(np.ones((1, 1)), np.zeros(len(weights), np.int64), weights)
+
+    def __getitem__(self, rows: NDArray) -> "Weightings":
+        return Weightings(self.counts, self.unit[rows], self.share[rows])
+
+    def sum(self, values: NDArray) -> Floats:
+        """Each weighting's sum over the rows. `values` may have a column for each of several."""
+        columns = np.atleast_2d(values.T) * self.share
+        by_unit = np.array([np.bincount(self.unit, each, len(self.counts)) for each in columns])
+        used = np.flatnonzero(by_unit.any(axis=0))
+        if 4 * len(used) > len(self.counts):  # copying these would take longer than using all
+            used = slice(None)
+        return (by_unit[:, used] @ self.counts[used]).T.reshape(-1, *values.shape[1:])
+
+    def mean(self, values: NDArray) -> Floats:
+        sums = self.sum(np.column_stack([values, np.ones(len(values))]))
+        return ratio(sums[:, :-1], sums[:, -1:]).reshape(-1, *values.shape[1:])
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
@@ -25,40 +61,74 @@ def weighted_mean(values: list[Floats], weights: list[Floats]) -> Floats:
     return ratio(np.nansum(known * values, axis=0), known.sum(axis=0))
 
 
-def roc(positive: Mask, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """False and true positive rates from (0, 0) to (1, 1), with one step for each tied score."""
+def roc(positive: Mask, scores: Floats, weights: Floats) -> Floats:
+    """Rows of false and true positive rates from 0 to 1, with one step for each tied score."""
     order = np.argsort(-scores, kind="stable")
     last = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
-    weights, rates = weights[:, order], np.zeros((2, len(weights), len(last) + 1))
-    for rate, side in zip(rates, (~positive[order], positive[order]), strict=True):
-        passed = np.cumsum(weights * side, axis=1)[:, last]
-        rate[:, 1:] = ratio(passed, passed[:, -1:])
-    return rates[0], rates[1]
+    passed = np.cumsum(np.stack([weights * ~positive, weights * positive])[:, order], axis=1)
+    return np.insert(ratio(passed[:, last], passed[:, -1:]), 0, 0, axis=1)
 
 
-def auc(positive: Mask, scores: Floats, weights: Floats) -> Floats:
+def auc(positive: Mask, scores: Floats, weights: Weightings) -> Floats:
     """The area under the ROC curve.
 
-    >>> auc(np.array([False, True, False, True]), np.arange(4.0), np.ones((1, 4)))
+    >>> auc(np.array([False, True, False, True]), np.arange(4.0), Weightings.single(np.ones(4)))
     array([0.75])
     """
-    false, true = roc(positive, scores, weights)
-    return (np.diff(false) * (true[:, 1:] + true[:, :-1])).sum(axis=1) / 2
+    return _of_roc(positive, scores, weights)[0]
 
 
-def eer(positive: Mask, scores: Floats, weights: Floats) -> Floats:
+def eer(positive: Mask, scores: Floats, weights: Weightings) -> Floats:
     """The equal error rate: where the ROC curve crosses false alarms = misses."""
-    false, true = roc(positive, scores, weights)
-    gap, each = false + true - 1, np.arange(len(weights))
-    after = (gap >= 0).argmax(axis=1)
-    share = ratio(gap[each, after - 1], gap[each, after - 1] - gap[each, after])
-    return false[each, after - 1] + share * (false[each, after] - false[each, after - 1])
+    return _of_roc(positive, scores, weights)[1]
 
 
-def confusion(labels: NDArray, predicted: NDArray, weights: Floats, classes: int) -> Floats:
+def _of_roc(positive: Mask, scores: Floats, weights: Weightings) -> tuple[Floats, Floats]:
+    order = np.argsort(-scores)
+    unit, share = weights.unit[order], weights.share[order]
+    return _walk_roc(positive[order], scores[order], weights.counts, unit, share)
+
+
+@njit(cache=True, error_model="numpy")
+def _walk_roc(
+    positive: Mask, scores: Floats, counts: Floats, unit: NDArray, share: Floats
+) -> tuple[Floats, Floats]:
+    """Each weighting's AUC and EER, from rows in falling order of score."""
+    size = counts.shape[1]
+    totals, now, before = np.zeros((2, size)), np.zeros((2, size)), np.zeros((2, size))
+    area, crossing = np.zeros(size), np.zeros(size)
+    for row in range(len(scores)):
+        side, own, weight = int(positive[row]), unit[row], share[row]
+        for k in range(size):
+            totals[side, k] += weight * counts[own, k]
+    for row in range(len(scores)):
+        side, own, weight = int(positive[row]), unit[row], share[row]
+        for k in range(size):
+            now[side, k] += weight * counts[own, k]
+        if row + 1 < len(scores) and scores[row + 1] == scores[row]:
+            continue
+        for k in range(size):
+            negatives, positives = totals[0, k], totals[1, k]
+            false, true = before[0, k], before[1, k]
+            across, up = now[0, k] - false, now[1, k] - true
+            area[k] += across * (true + up / 2)
+            # The part of this step that lies before the crossing.
+            ahead = (positives - true) * negatives - false * positives
+            length = across * positives + up * negatives
+            crossing[k] += across * (min(max(ahead / length, 0.0), 1.0) if length > 0 else 0.0)
+        for k in range(size):
+            before[0, k], before[1, k] = now[0, k], now[1, k]
+    for k in range(size):
+        pairs = totals[0, k] * totals[1, k]
+        area[k] /= pairs
+        crossing[k] = crossing[k] / totals[0, k] if pairs > 0 else np.nan
+    return area, crossing
+
+
+def confusion(labels: NDArray, predicted: NDArray, weights: Weightings, classes: int) -> Floats:
     """Weightings x true class x predicted class."""
     cells = (labels * classes + predicted).astype(int)
-    return (weights @ np.eye(classes**2)[cells]).reshape(-1, classes, classes)
+    return weights.sum(np.eye(classes**2)[cells]).reshape(-1, classes, classes)
 
 
 def of_confusion(matrix: Floats) -> dict[str, Floats]:
@@ -81,25 +151,24 @@ def of_confusion(matrix: Floats) -> dict[str, Floats]:
     }
 
 
-def of_severity(actual: Floats, predicted: Floats, weights: Floats) -> dict[str, Floats]:
+def of_severity(actual: Floats, predicted: Floats, weights: Weightings) -> dict[str, Floats]:
     """Mean absolute and root mean square error, Lin's concordance, Pearson's r and R².
 
     R² is 1 less the squared error's share of the variance, so a poor prediction's is below 0.
     """
+    error = actual - predicted
+    terms = [abs(error), error**2, actual, predicted, actual**2, predicted**2, actual * predicted]
+    absolute, square, a, p, aa, pp, ap = weights.mean(np.column_stack(terms)).T
 
-    def mean(values: Floats) -> Floats:
-        return ratio(weights @ values, weights.sum(axis=1))
+    def variance(mean: Floats, mean_square: Floats) -> Floats:
+        spread = mean_square - mean**2
+        return np.where(spread > 1e-12 * mean_square, spread, np.nan)
 
-    def variance(values: Floats) -> Floats:
-        spread = mean(values**2) - mean(values) ** 2
-        return np.where(spread > 1e-12 * mean(values**2), spread, np.nan)
-
-    square = mean((actual - predicted) ** 2)
-    covariance = mean(actual * predicted) - mean(actual) * mean(predicted)
+    covariance = ap - a * p
     return {
-        "mae": mean(np.abs(actual - predicted)),
+        "mae": absolute,
         "rmse": np.sqrt(square),
         "concordance": ratio(2 * covariance, square + 2 * covariance),
-        "r": covariance / np.sqrt(variance(actual) * variance(predicted)),
-        "r2": 1 - square / variance(actual),
+        "r": covariance / np.sqrt(variance(a, aa) * variance(p, pp)),
+        "r2": 1 - square / variance(a, aa),
     }

@@ -1,19 +1,30 @@
 """Labels as they might have fallen by chance, keeping each participant's visits together."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats
 from analysis.evaluation.dataset import Dataset
 
+BATCH_LABELS = 2**21
 
-def shuffled_labels(data: Dataset, times: int, seed: int | list[int]) -> Floats:
+
+def observed_and_shuffled(data: Dataset, times: int) -> Iterator[Floats]:
+    """Batches of rows of the visits' labels: first the observed ones, and then the shuffles."""
+    yield data.labels[None]
+    rng, size = np.random.default_rng(data.seed), max(BATCH_LABELS // len(data.labels), 1)
+    for start in range(0, times, size):
+        yield shuffled_labels(data, min(size, times - start), rng)
+
+
+def shuffled_labels(data: Dataset, times: int, rng: np.random.Generator) -> Floats:
     """Shuffles x visits.
 
     Where each person has one label, people swap labels. Where it varies within people, those
     with as many visits swap their whole series, and each series is shuffled too.
     """
-    rng = np.random.default_rng(seed)
     people = pd.factorize(data.visits["participant"], sort=True)[0]
     own = np.empty(people.max() + 1)
     own[people] = data.labels

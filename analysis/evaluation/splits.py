@@ -40,14 +40,15 @@ def stratified_order(data: Dataset, seed: int | list[int]) -> pd.Index:
 
     Taking every nth of them gets a fair share of each label and, where counts allow, of each sex.
     """
-    people = data.visits.groupby("participant").agg(label=("label", "mean"), sex=("sex", "first"))
-    people["random"] = np.random.default_rng(seed).random(len(people))
+    person, people = data.table["participant"].factorize(sort=True)
+    of_visit, firsts = person[data.first_rows], np.unique(person, return_index=True)[1]
+    label = np.bincount(of_visit, data.labels) / np.bincount(of_visit)
     if data.classes:
-        mixed = people["label"] % 1 > 0
-        people["label"] = people["label"].where(~mixed, people["label"] // 1 + 0.5)
+        label = np.where(label % 1 > 0, label // 1 + 0.5, label)
     else:
-        people["label"] = np.ceil(people["label"].rank(pct=True) * 4)
-    return people.sort_values(["label", "sex", "random"]).index
+        label = np.ceil(pd.Series(label).rank(pct=True).to_numpy() * 4)
+    sex = data.table["sex"].factorize(sort=True)[0][firsts]
+    return people[np.lexsort((np.random.default_rng(seed).random(len(people)), sex, label))]
 
 
 def assign_folds(data: Dataset, folds: int, seed: int | list[int]) -> "pd.Series[int]":

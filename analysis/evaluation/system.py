@@ -1,6 +1,8 @@
 """What every system is to the engine."""
 
+import math
 from collections.abc import Iterable
+from statistics import fmean
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from analysis.arrays import Floats
 from analysis.evaluation import metrics
 from analysis.evaluation.dataset import Dataset
 from analysis.features.inputs import Input
-from analysis.models.decision import Decision, decide, memberships
+from analysis.models.decision import Decision, decide, memberships, tied
 
 Criterion = Literal["auc", "f1"]
 
@@ -99,21 +101,21 @@ def selection_score(data: Dataset, scores: Floats, criterion: Criterion = "auc")
     It is the mean AUC over the folds, or class 1's F1 (with bands, the mean F1), or for a severity
     minus the relative RMSE.
     """
-    fold_of = np.empty(len(scores), int)
-    fold_of[data.visit_of] = data.inner
-    known = ~np.isnan(scores).any(axis=1) & (fold_of >= 0)
+    known = ~np.isnan(scores).any(axis=1) & (data.visit_folds >= 0)
     if not known.any():
         return 0.0
-    labels, scores, weights = data.labels[known], scores[known], data.visit_weights[None, known]
+    labels, scores, weights = data.labels[known], tied(scores[known]), data.visit_weights[known]
     if not data.classes:
-        rmse = metrics.of_severity(labels, scores[:, 0], weights)["rmse"][0]
+        rmse = np.sqrt(np.average((labels - scores[:, 0]) ** 2, weights=weights))
         return round(float(-rmse / (labels.std() or 1)), 9)
     members = memberships(labels, len(data.classes))
     if criterion == "f1":
         said = memberships(decide(scores, len(data.classes)), len(data.classes))
         hits, marked = weights @ (members & said), weights @ members + weights @ said
         return round(float(np.mean(2 * hits / np.maximum(marked, 1e-12))), 9)
-    by_fold = weights * (fold_of[known] == np.arange(fold_of.max() + 1)[:, None])
+    folds = data.visit_folds[known]
+    by_fold = metrics.Weightings(np.eye(folds.max() + 1), folds, weights)
     aucs = [metrics.auc(*column, by_fold) for column in zip(members.T, scores.T, strict=True)]
-    # Rounded, so that equal mean_aucs tie whatever the order of summation.
-    return round(float(np.nan_to_num(metrics.mean_of_known(np.concatenate(aucs)), nan=0.5)), 9)
+    defined = [auc for auc in np.concatenate(aucs).tolist() if not math.isnan(auc)]
+    # Rounded, so that equal AUCs tie whatever the order of summation.
+    return round(fmean(defined), 9) if defined else 0.5

@@ -1,6 +1,6 @@
 """The class-weighted linear SVM that the landmark systems and the baselines share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from analysis.arrays import Floats
 from analysis.evaluation.dataset import Dataset
+from analysis.evaluation.rating import Rater
 from analysis.evaluation.system import System, selection_score
 from analysis.models import linear
 from analysis.models.scaling import GroupScaler
@@ -21,7 +22,12 @@ GROUPS = {
     "task": "within each task",
     "none": "over all recordings together, with no normalisation by sex or task",
 }
-Rate = Callable[[Floats], float]
+LEVELS = {  # the columns that make a group, from narrow to wide
+    "sex+task": [("sex", "task"), ("task",)],
+    "sex": [("sex",)],
+    "task": [("task",)],
+    "none": [],
+}
 
 
 class TunedLinear(System):
@@ -39,7 +45,7 @@ class TunedLinear(System):
         """What the transformer reads."""
         return data.inputs[self.needs[0]]
 
-    def choose(self, source: Any, rate: Rate) -> Any:
+    def choose(self, source: Any, rate: Rater) -> Any:
         """A fitted transformer. `rate` says how well a matrix does in the inner folds."""
         raise NotImplementedError
 
@@ -61,23 +67,17 @@ class TunedLinear(System):
 
     def learn(self, data: Dataset) -> Floats:
         source, groups = self.source(data), self._groups(data)
-
-        def rate(x: Floats) -> float:
-            # Candidates are compared at one C, with a penalty that grows with their width.
-            self.tried_ += 1
-            z = GroupScaler().fit(x, groups).transform(x, groups)
-            (inner,) = self._out_of_fold(data, z, [0.1 / max(x.shape[1], 1)])
-            return selection_score(data, inner, self.criterion)
-
-        self.transformer_ = self.choose(source, rate)
+        rater = Rater(data, groups, self.criterion)
+        self.transformer_ = self.choose(source, rater)
         x = self.transformer_.transform(source)
         self.scaler_ = GroupScaler().fit(x, groups)
         z = self.scaler_.transform(x, groups)
+        del x, source  # each can take a gigabyte
         costs = self.costs(z.shape[1])
         inner = self._out_of_fold(data, z, costs)
         best = int(np.argmax([selection_score(data, scores, self.criterion) for scores in inner]))
         self.coefficients_ = self._fit(data, z, slice(None), costs[: best + 1])[-1]
-        self.tried_ += len(costs)
+        self.tried_ += rater.tried + len(costs)
         self.choices_["C"] = costs[best]
         if names := self.transformer_.get_feature_names_out():
             towards_last = self.coefficients_[:-1, -1]
@@ -91,9 +91,7 @@ class TunedLinear(System):
         return data.per_visit(linear.apply(z, self.coefficients_))
 
     def _groups(self, data: Dataset) -> list[NDArray]:
-        sex, task = data.table["sex"], data.table["task"]
-        levels = {"sex+task": [sex + "/" + task, task], "sex": [sex], "task": [task], "none": []}
-        return [keys.to_numpy(str) for keys in levels[self.normalise]]
+        return [data.group_keys(*columns) for columns in LEVELS[self.normalise]]
 
     def _fit(self, data: Dataset, z: Floats, rows: Any, costs: Sequence[float]) -> Floats:
         targets, weights = data.targets[rows], data.balanced_weights(rows)

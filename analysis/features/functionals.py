@@ -8,6 +8,7 @@ QUANTILES = {"min": 0.0, "median": 0.5, "max": 1.0} | {
     f"q{percent}": percent / 100 for percent in (10, 20, 30, 40, 60, 70, 80, 90)
 }
 FUNCTIONALS = ("mean", *QUANTILES, "std", "q40-60", "q20-80", "skewness", "kurtosis")
+LONGEST_INSERTION = 64
 _SHARES = np.array(list(QUANTILES.values()))
 
 
@@ -19,7 +20,8 @@ def by_group(values: NDArray, groups: NDArray, count: int) -> NDArray[np.float64
     >>> by_group(np.array([1.0, 5.0, 3.0]), np.array([0, 1, 0]), 2)[:, 0]
     array([2., 5.])
     """
-    return _by_group(values.astype(np.float64, copy=False), groups.astype(np.int64), count)
+    values, groups = values.astype(np.float64, copy=False), groups.astype(np.int64, copy=False)
+    return _by_group(values, groups, count).T
 
 
 def by_column(frames: NDArray) -> NDArray[np.float64]:
@@ -62,13 +64,29 @@ def _by_group(values: NDArray, groups: NDArray, count: int) -> NDArray:
     for at, group in enumerate(groups):
         gathered[free[group]] = values[at]
         free[group] += 1
-    table = np.full((count, len(FUNCTIONALS)), np.nan)
+    table, row = np.empty((len(FUNCTIONALS), count)), np.empty(len(FUNCTIONALS))
     for group in range(count):
         members = gathered[ends[group] : ends[group + 1]]
-        if len(members) > 1:
-            members.sort()
-        _describe(members, table[group])
+        _sort(members)
+        row[:] = np.nan
+        _describe(members, row)
+        for column, value in enumerate(row):
+            table[column, group] = value
     return table
+
+
+@njit(cache=True)
+def _sort(values: NDArray) -> None:
+    """Most groups hold a few values, which insertion sorts several times faster."""
+    if len(values) > LONGEST_INSERTION:
+        values.sort()
+        return
+    for last in range(1, len(values)):
+        value, place = values[last], last
+        while place and values[place - 1] > value:
+            values[place] = values[place - 1]
+            place -= 1
+        values[place] = value
 
 
 @njit(cache=True)

@@ -3,15 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
-from sklearn.svm import SVC
 
 from analysis.arrays import Floats, Mask
 from analysis.errors import Refused
@@ -57,6 +53,11 @@ def scores(fitted: Any, x: Floats) -> Floats:
     return fitted.decision_function(x)
 
 
+def _sklearn(path: str, **fixed: Any) -> Callable[..., Any]:
+    """A builder of one of scikit-learn's classifiers, which are too slow to import in every run."""
+    return lambda **settings: resolve_name(f"sklearn.{path}")(**fixed | settings)
+
+
 def _xgboost(**settings: Any) -> Any:
     from xgboost import XGBClassifier
 
@@ -68,7 +69,7 @@ def _xgboost(**settings: Any) -> Any:
 CLASSIFIERS = {
     "svm": Classifier(
         learners.svm,
-        partial(SVC, gamma="auto"),
+        _sklearn("svm.SVC", gamma="auto"),
         {"C": [1, 10, 100], "gamma": [0.1, 0.3, 0.8]},
         {"C": [1, 0.1, 10, 50, 100], "gamma": [0.1, 0.03, 0.3, 0.8], "kernel": ["rbf", "sigmoid"]},
         portable.KernelSvm.of,
@@ -82,7 +83,7 @@ CLASSIFIERS = {
     ),
     "forest": Classifier(
         trees.forest,
-        partial(RandomForestClassifier, n_estimators=trees.TREES, random_state=0),
+        _sklearn("ensemble.RandomForestClassifier", n_estimators=trees.TREES, random_state=0),
         {"criterion": ["gini", "entropy"]},
         {"criterion": ["gini", "entropy"], "n_estimators": [100, 50, 200]},
         portable.Forest.of,
@@ -100,8 +101,20 @@ CLASSIFIERS = {
         },
         portable.BoostedTrees.of,
     ),
-    "logistic": Classifier(learners.logistic, LogisticRegression, {}, {}, portable.Logistic.of),
-    "bayes": Classifier(learners.bayes, GaussianNB, {}, {}, portable.NaiveBayes.of),
+    "logistic": Classifier(
+        learners.logistic,
+        _sklearn("linear_model.LogisticRegression"),
+        {},
+        {},
+        portable.Logistic.of,
+    ),
+    "bayes": Classifier(
+        learners.bayes,
+        _sklearn("naive_bayes.GaussianNB"),
+        {},
+        {},
+        portable.NaiveBayes.of,
+    ),
 }
 
 # What each setting may be fixed to: one of some words, or a number from the lowest to the highest.

@@ -13,6 +13,8 @@ from sklearn.base import BaseEstimator
 from analysis.arrays import Floats
 from analysis.models.state import storable
 
+MOST_NEWTON_STEPS = 12
+
 
 def memberships(labels: NDArray, classes: int) -> NDArray[np.bool_]:
     """For each column of scores, whether each visit is in that column's class."""
@@ -24,6 +26,14 @@ def decide(scores: Floats, classes: int) -> NDArray:
     if classes > 2:
         return scores.argmax(axis=1)
     return (scores[:, 0] > 0).astype(int) if classes else scores[:, 0]
+
+
+def tied(scores: Floats) -> Floats:
+    """Round, so that scores which differ only by rounding error tie when they are ranked.
+
+    Otherwise the means of six and of seven equal scores would be told apart.
+    """
+    return scores.round(12)
 
 
 def expected_class(chances: Floats) -> Floats:
@@ -59,7 +69,7 @@ class Decision(BaseEstimator):
         return self
 
     def transform(self, scores: Floats) -> Floats:
-        return (scores - self.centre_) / self.scale_
+        return tied((scores - self.centre_) / self.scale_)
 
     def probabilities(self, standardised: Floats) -> Floats:
         """The chance of each column's class, at the training set's prevalence."""
@@ -70,9 +80,12 @@ def _platt(z: Floats, member: NDArray[np.bool_], weights: Floats) -> Floats:
     """Slope and intercept of a logistic fit. The slope is lightly penalised and never negative."""
     x, fit = np.column_stack([z, np.ones(len(z))]), np.zeros(2)
     penalty = np.diag([0.25, 1e-9])
-    for _ in range(12):
+    for _ in range(MOST_NEWTON_STEPS):
         p = expit(x @ fit)
         curvature = (x.T * weights * p * (1 - p)) @ x + penalty
-        fit += np.linalg.solve(curvature, (weights * (member - p)) @ x - penalty @ fit)
+        step = np.linalg.solve(curvature, (weights * (member - p)) @ x - penalty @ fit)
+        fit += step
+        if abs(step).max() < 1e-9:
+            break
     prevalence = np.average(member, weights=weights)
     return fit if fit[0] > 0 else np.array([0.0, np.log(prevalence / (1 - prevalence))])

@@ -28,7 +28,7 @@ class Ngrams(TransformerMixin, BaseEstimator):
         self.keep = keep
 
     def fit(self, sequences: Sequences, y: None = None) -> Self:
-        totals = np.bincount(sequences.only(self.types).ngrams(self.n)[1])
+        totals = sequences.totals(self.n, self.types)
         seen = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
         end, _, part = self.keep.partition("_")
         count = math.ceil(len(seen) * {"": 1, "half": 0.5, "quarter": 0.25}[part])
@@ -36,7 +36,7 @@ class Ngrams(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, sequences: Sequences) -> NDArray[np.float64]:
-        return sequences.only(self.types).measured(self.n, self.seen_, self.measure)
+        return sequences.measured(self.n, self.seen_, self.measure, self.types)
 
     def get_feature_names_out(self) -> list[str]:
         return [f"{self.measure}_{pattern_name(ngram, self.n)}" for ngram in self.seen_]
@@ -78,12 +78,12 @@ class Durations(TransformerMixin, BaseEstimator):
         self.functionals = functionals
 
     def fit(self, sequences: Sequences, y: None = None) -> Self:
-        self.seen_ = np.flatnonzero(np.bincount(sequences.intervals(self.interval)[1]))
+        self.seen_ = sequences.seen(self.interval)
         return self
 
     def transform(self, sequences: Sequences) -> NDArray[np.float64]:
-        table = sequences.durations(self.interval, self.seen_)
-        return np.hstack([table[..., FUNCTIONALS.index(name)] for name in self.functionals])
+        table = sequences.durations(self.interval, self.seen_, self.functionals)
+        return table.transpose(0, 2, 1).reshape(len(table), len(self.functionals) * len(self.seen_))
 
     def get_feature_names_out(self) -> list[str]:
         patterns = [pattern_name(bigram, 2) for bigram in self.seen_]

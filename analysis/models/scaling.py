@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
+from scipy.sparse import csr_array, vstack
 from sklearn.base import BaseEstimator
 
 from analysis.arrays import Floats
@@ -13,6 +14,42 @@ from analysis.models.state import storable
 
 FEWEST_IN_GROUP = 10
 FURTHEST_Z = 4.0
+
+
+class Grouping:
+    """The groups of some training rows, worked out once for any number of their matrices.
+
+    `groups` holds a key per row at each level, from narrow to wide.
+    """
+
+    def __init__(self, groups: Sequence[NDArray], rows: int) -> None:
+        levels = [np.unique(keys, return_inverse=True, return_counts=True) for keys in groups]
+        self.keys = [seen[sizes >= FEWEST_IN_GROUP] for seen, _, sizes in levels]
+        self._chosen = _narrowest(groups, self.keys, rows)
+        combined = np.zeros(rows, np.int64)
+        for seen, index, _ in levels:
+            combined = combined * len(seen) + index
+        # A cell's rows have the same group at every level, so groups are sums of cells.
+        _, firsts, self._cell = np.unique(combined, return_index=True, return_inverse=True)
+        cells = np.arange(len(firsts))
+        members = [
+            csr_array((np.ones(len(cells)), (index[firsts], cells)))[sizes >= FEWEST_IN_GROUP]
+            for _, index, sizes in levels
+        ]
+        self._members = vstack([*members, csr_array(np.ones((1, len(cells))))], format="csr")
+
+    def statistics(self, x: Floats) -> tuple[Floats, Floats]:
+        """Each column's mean and inverse deviation in each group, and last over all rows."""
+        moments = _moments(x, self._cell, self._members.shape[1])
+        count, total, squares = (self._members @ each for each in moments)
+        mean = total / np.maximum(count, 1)
+        variance = squares / np.maximum(count, 1) - mean**2
+        varies = variance > 1e-12 * mean**2
+        return mean, varies / np.sqrt(np.where(varies, variance, 1))
+
+    def z_scores(self, x: Floats, dtype: DTypeLike) -> NDArray:
+        """What a `GroupScaler` that was fitted on these rows makes of them."""
+        return _standardise(x, self._chosen, *self.statistics(x), np.empty(x.shape, dtype))
 
 
 @storable("group-scaler", "keys_", "mean_", "gain_")
@@ -25,28 +62,25 @@ class GroupScaler(BaseEstimator):
     """
 
     def fit(self, x: Floats, groups: Sequence[NDArray] = ()) -> Self:
-        self.keys_: list[NDArray] = []
-        moments = []
-        for keys in groups:
-            seen, index, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-            self.keys_.append(seen[sizes >= FEWEST_IN_GROUP])
-            moments.append(_moments(x, index, len(seen))[:, sizes >= FEWEST_IN_GROUP])
-        moments.append(_moments(x, np.zeros(len(x), np.int64), 1))
-        count, total, squares = np.concatenate(moments, axis=1)
-        self.mean_ = total / np.maximum(count, 1)
-        variance = squares / np.maximum(count, 1) - self.mean_**2
-        varies = variance > 1e-12 * self.mean_**2
-        self.gain_ = varies / np.sqrt(np.where(varies, variance, 1))
+        grouping = Grouping(groups, len(x))
+        self.keys_ = grouping.keys
+        self.mean_, self.gain_ = grouping.statistics(x)
         return self
 
     def transform(self, x: Floats, groups: Sequence[NDArray] = ()) -> Floats:
-        everyone = len(self.mean_) - 1
-        chosen, offset = np.full(len(x), everyone), 0
-        for keys, known in zip(groups, self.keys_, strict=True):
-            here = (chosen == everyone) & np.isin(keys, known)
-            chosen[here] = offset + np.searchsorted(known, keys[here])
-            offset += len(known)
-        return _standardise(x, chosen, self.mean_, self.gain_)
+        chosen = _narrowest(groups, self.keys_, len(x))
+        return _standardise(x, chosen, self.mean_, self.gain_, np.empty(x.shape))
+
+
+def _narrowest(groups: Sequence[NDArray], known: list[NDArray], rows: int) -> NDArray:
+    """The place of each row's narrowest known group, among all levels' groups end to end."""
+    everyone = sum(map(len, known))
+    chosen, offset = np.full(rows, everyone), 0
+    for keys, of_level in zip(groups, known, strict=True):
+        here = (chosen == everyone) & np.isin(keys, of_level)
+        chosen[here] = offset + np.searchsorted(of_level, keys[here])
+        offset += len(of_level)
+    return chosen
 
 
 @njit(cache=True)
@@ -64,8 +98,7 @@ def _moments(x: Floats, groups: NDArray, count: int) -> Floats:
 
 
 @njit(cache=True)
-def _standardise(x: Floats, groups: NDArray, mean: Floats, gain: Floats) -> Floats:
-    z = np.empty(x.shape)
+def _standardise(x: Floats, groups: NDArray, mean: Floats, gain: Floats, z: NDArray) -> NDArray:
     for row, group in enumerate(groups):
         for column in range(x.shape[1]):
             value = (x[row, column] - mean[group, column]) * gain[group, column]

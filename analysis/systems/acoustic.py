@@ -7,8 +7,9 @@ import pandas as pd
 
 from analysis.errors import Refused
 from analysis.evaluation.dataset import Dataset
+from analysis.evaluation.rating import Rater
 from analysis.evaluation.system import Criterion, System, listed
-from analysis.evaluation.tuned_linear import FITTED, Normalise, Rate, TunedLinear
+from analysis.evaluation.tuned_linear import FITTED, Normalise, TunedLinear
 from analysis.features.inputs import Input, Marks, Need, resolve, stamps
 from analysis.models.columns import Columns
 from analysis.models.state import storable
@@ -47,7 +48,7 @@ class OnFeatures(TunedLinear):
             joined.columns = np.where(shared, owners + joined.columns, joined.columns)
         return joined
 
-    def choose(self, source: pd.DataFrame, rate: Rate) -> Columns:
+    def choose(self, source: pd.DataFrame, rate: Rater) -> Columns:
         return Columns().fit(source)
 
     def features_text(self) -> str:

@@ -5,12 +5,11 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
 
 from analysis.arrays import Floats
+from analysis.evaluation.rating import Rater
 from analysis.evaluation.system import System
-from analysis.evaluation.tuned_linear import FITTED, Rate, TunedLinear
+from analysis.evaluation.tuned_linear import FITTED, TunedLinear
 from analysis.features.inputs import Frames, Input, stamps
 from analysis.models.background import BackgroundModel
 from analysis.models.state import storable
@@ -41,6 +40,8 @@ class IVectors(BaseEstimator):
         return self
 
     def transform(self, recordings: Any) -> Floats:
+        from sklearn.preprocessing import normalize
+
         counts, sums = self.background_.statistics(recordings)
         vectors = normalize(self.subspace_.transform(counts, sums).astype(np.float64))
         return np.where(counts.any(axis=1, keepdims=True), vectors, np.nan)
@@ -69,7 +70,7 @@ class IVectorSystem(TunedLinear):
             f"background model of at most {self.components} Gaussians"
         )
 
-    def choose(self, source: Any, rate: Rate) -> IVectors:
+    def choose(self, source: Any, rate: Rater) -> IVectors:
         fitted = IVectors(self.components, self.rank).fit(source)
         components, _, rank = fitted.subspace_.basis_.shape
         self.choices_ |= {"mixture components": components, "i-vector rank": rank}
@@ -79,6 +80,8 @@ class IVectorSystem(TunedLinear):
         self, z: Floats, targets: Floats, weights: Floats, costs: Sequence[float]
     ) -> Floats:
         """Logistic regression in place of the SVM."""
+        from sklearn.linear_model import LogisticRegression
+
         paths = np.zeros((len(costs), z.shape[1] + 1, targets.shape[1]))
         for column, (target, weight) in enumerate(zip(targets.T, weights.T, strict=True)):
             model = LogisticRegression(solver="newton-cholesky", warm_start=True, tol=1e-6)

@@ -3,13 +3,13 @@
 from functools import cache
 from typing import Annotated, Any, Literal, get_args
 
-import numpy as np
 from sklearn import clone
 
 from analysis.errors import Refused
 from analysis.evaluation.dataset import Dataset
+from analysis.evaluation.rating import Rater
 from analysis.evaluation.system import Criterion, System, listed
-from analysis.evaluation.tuned_linear import FITTED, Normalise, Rate, TunedLinear
+from analysis.evaluation.tuned_linear import FITTED, Normalise, TunedLinear
 from analysis.features.functionals import FUNCTIONALS
 from analysis.features.inputs import Input, Marks
 from analysis.features.patterns import KINDS, Interval, Measure, Sequences
@@ -72,10 +72,10 @@ class StagewiseSearch(OnLandmarks):
         self.normalise = normalise
         self.criterion = criterion
 
-    def choose(self, source: Sequences, rate: Rate) -> Any:
+    def choose(self, source: Sequences, rate: Rater) -> Any:
         @cache
         def rated(**settings: Any) -> float:
-            return rate(clone(self.start).set_params(**settings).fit_transform(source))
+            return rate(type(self.start)(**settings).fit(source).transform(source))
 
         def with_types(types: tuple[str, ...]) -> Settings:
             return best | {"types": "".join(sorted(types, key=KINDS.index))}
@@ -129,23 +129,25 @@ class DurationSearch(OnLandmarks):
         self.normalise = normalise
         self.criterion = criterion
 
-    def choose(self, source: Sequences, rate: Rate) -> Durations:
+    def choose(self, source: Sequences, rate: Rater) -> Durations:
         searched = {kind: self._best(source, kind, rate) for kind in self.intervals}
         interval = max(searched, key=lambda kind: searched[kind][1])
         self.choices_ |= {"intervals": interval, "functionals": list(searched[interval][0])}
         return Durations(interval, searched[interval][0]).fit(source)
 
     def _best(
-        self, source: Sequences, interval: Interval, rate: Rate
+        self, source: Sequences, interval: Interval, rate: Rater
     ) -> tuple[tuple[str, ...], float]:
-        table = Durations(interval).fit_transform(source)
-        block = dict(zip(FUNCTIONALS, np.hsplit(table, len(FUNCTIONALS)), strict=True))
+        if isinstance(self.functionals, tuple):
+            fixed = Durations(interval, self.functionals)
+            merit = rate(fixed.fit_transform(source)) if len(self.intervals) > 1 else 0.0
+            return self.functionals, merit
+        seen = source.seen(interval)
+        of_places = rate.subsets(source.durations(interval, seen, [f])[..., 0] for f in FUNCTIONALS)
 
         def rated(names: tuple[str, ...]) -> float:
-            return rate(np.hstack([block[name] for name in names]))
+            return of_places(map(FUNCTIONALS.index, names))
 
-        if isinstance(self.functionals, tuple):
-            return self.functionals, rated(self.functionals) if len(self.intervals) > 1 else 0.0
         count = self.functionals
         return greedy(FUNCTIONALS, rated, least=count or 1, most=count or MOST_FUNCTIONALS)
 

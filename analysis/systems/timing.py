@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import ParameterGrid
 
 from analysis.arrays import Floats, Mask
 from analysis.errors import Refused
@@ -202,6 +201,8 @@ class ExhaustiveSelection(System):
         )
 
     def _grid(self, name: str) -> list[dict[str, Any]]:
+        from sklearn.model_selection import ParameterGrid
+
         if self.settings and name in self.candidates:
             return [self.settings]
         kind = CLASSIFIERS[name]

@@ -15,9 +15,9 @@ def intervals(recordings: Iterable[Landmarks]) -> pd.DataFrame:
     """A row for every occurrence: its `recording`, `feature` and `ms`."""
     sequences, parts = Sequences.of(recordings), []
     for interval in INTERVALS:
-        starts, ids, seconds = sequences.intervals(interval)
+        owners, ids, seconds = sequences.intervals(interval)
         names = {each: f"{interval}_{pattern_name(each, 2)}_ms" for each in pd.unique(ids)}
-        part = {"recording": sequences.owners[starts], "feature": pd.Series(ids).map(names)}
+        part = {"recording": owners, "feature": pd.Series(ids).map(names)}
         # Landmarks lie on a grid, so equal durations must tie wherever they start.
         parts.append(pd.DataFrame(part).assign(ms=(1000 * seconds).round(3)))
     return pd.concat(parts, ignore_index=True)
