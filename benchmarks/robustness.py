@@ -1,6 +1,6 @@
 """How right the pauses and rates are, and how far each set moves when only the recording changes.
 
-`python -m benchmarks.robustness` prints the tables of docs/speech-detection.md.
+`python -m benchmarks.robustness` prints the tables of docs/accuracy.md.
 It needs the TIMIT sample and the tools in ../shared. Nothing was trained on that sample.
 """
 

@@ -24,6 +24,7 @@ from pataka.audio_files import Batch, audio_in, say
 SUFFIXES = {"tsv": ".tsv", "textgrid": ".TextGrid"}
 WEIGHTS = ("whisper-tiny", "whisper-base", "whisper-small")
 FETCH_HELP = "Download Whisper's weights, into the folder PATAKA_WEIGHTS if that is set."
+SET_HELP = "feature sets, such as prosody,vqual; an unknown name lists them all"
 FROM_MANIFEST = ("participant", "visit", "task", "start_s", "end_s")
 
 
@@ -42,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     landmarks.add_argument("--detector", choices=DETECTORS, default=DEFAULT_DETECTOR)
     landmarks.add_argument("--format", choices=SUFFIXES, default="tsv")
     features = commands.add_parser("features", description="Write a row of features per file.")
-    features.add_argument("--set", required=True, metavar="NAME[,NAME]", dest="sets")
+    features.add_argument("--set", required=True, metavar="NAME[,NAME]", dest="sets", help=SET_HELP)
     features.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
     features.add_argument("--frames", action="store_true", help="a row for every 10 ms instead")
     score = commands.add_parser("score", description="Write a trained model's score per file.")

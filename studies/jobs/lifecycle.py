@@ -21,20 +21,18 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from analysis.errors import Refused
-from studies.jobs import broker, registry
+from studies.jobs import batching, broker, registry
 from studies.jobs.health import storage_works
 from studies.jobs.heartbeat import from_now
 from studies.jobs.models import Job
 
 MAX_ATTEMPTS = 3
 LEASE_S = 60.0
-BATCH_S, LARGEST_BATCH = 0.5, 64
 LONGEST_OUTAGE = timedelta(days=3)  # after which its failures count like any other
 CRASHED = "The process that ran this crashed or was killed."
 
 log = logging.getLogger(__name__)
 Status = Job.Status
-_batch_sizes: dict[str, int] = {}  # by function, from how long its last jobs took in this process
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +62,7 @@ def run(pk: int, *, send: bool = True) -> bool:
             if len(jobs) == 1 or not _attempt_together(jobs):
                 for job in jobs:
                     _attempt(job, tolerate_outages=send)
-            _resize_batches(jobs, time.monotonic() - start)
+            batching.note_time(jobs, time.monotonic() - start)
         if waiting := {job.then_id for job in jobs if job.then_id}:
             release(Job.objects.filter(pk__in=waiting), send=send)
     finally:
@@ -117,7 +115,7 @@ def _claim(pk: int) -> list[Job]:
     with transaction.atomic():
         if not (first := queued.filter(pk=pk).select_for_update().first()):
             return []
-        jobs, worker = [first, *_companions(first)], worker_name()
+        jobs, worker = [first, *batching.companions(first)], worker_name()
         queued.filter(pk__in=[job.pk for job in jobs]).update(
             status=Status.RUNNING,
             attempts=F("attempts") + 1,
@@ -127,26 +125,6 @@ def _claim(pk: int) -> list[Job]:
     for job in jobs:
         job.attempts, job.worker = job.attempts + 1, worker
     return jobs
-
-
-def _companions(first: Job) -> list[Job]:
-    """The next jobs of its batch. A second attempt has none, so a crash finds its one cause."""
-    if first.attempts or not first.group or (size := _batch_sizes.get(first.function, 1)) == 1:
-        return []
-    later = Job.objects.filter(group=first.group, status=Status.QUEUED, pk__gt=first.pk)
-    nearest = later.order_by("pk").select_for_update(skip_locked=True)[: size - 1]
-    alike = first.function, first.args[1:], first.queue, 0
-    return [
-        job for job in nearest if (job.function, job.args[1:], job.queue, job.attempts) == alike
-    ]
-
-
-def _resize_batches(jobs: Sequence[Job], took_s: float) -> None:
-    """Aim at `BATCH_S`: long enough to spread the queries' cost, short enough to share the work."""
-    name = jobs[0].function
-    if name in registry.JOBS and registry.JOBS[name].together:
-        fitting = int(len(jobs) * BATCH_S / max(took_s, 1e-3))
-        _batch_sizes[name] = max(1, min(fitting, 2 * len(jobs), LARGEST_BATCH))
 
 
 def _attempt_together(jobs: Sequence[Job]) -> bool:

@@ -6,11 +6,11 @@ from typing import Any
 from django.db import transaction
 
 from studies.jobs import broker, lifecycle, registry
-from studies.jobs.batch import GroupRunner, run_group
 from studies.jobs.groups import Progress, cancel, progress, retry
 from studies.jobs.lifecycle import CRASHED
 from studies.jobs.models import Job
 from studies.jobs.registry import Function, every, job, warm_up
+from studies.jobs.runner import GroupRunner, run_group
 
 __all__ = [
     "CRASHED",

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Sequence
 from uuid import uuid4
 
+from django.db import connection
+
 from analysis.errors import Refused
 from analysis.features.inputs import prepare
 from studies.access.models import Study
 from studies.jobs.queue import GroupRunner
+from studies.participants.models import Participant, Visit
 from studies.recordings.computing import lacking
 from studies.recordings.extraction import check_installation, ensure_inputs
-from studies.recordings.models import Recording
+from studies.recordings.models import ArrayRow, FeatureRow, LandmarkRow, Recording
 
-QUEUED_AT_ONCE = 50
+QUEUED_AT_ONCE, MANY = 50, 1000
 
 
 def extract(study: Study, sets: Sequence[str], *, warn: Callable[[str], object]) -> str:
@@ -45,7 +48,8 @@ class Extraction(GroupRunner):
             prepare(self.sets)
         self._queue_new()
         ensure_inputs(older, self.sets, group=self.group, send=False, retry=True)
-        count = self.finish("Analysing").total
+        if (count := self.finish("Analysing").total) >= MANY:
+            _update_statistics()
         included = recordings.filter(excluded="")
         check_installation(included, self.sets)
         for name, problem in recordings.exclude(problem="").values_list("name", "problem"):
@@ -57,3 +61,11 @@ class Extraction(GroupRunner):
         ready = recordings.filter(status=Recording.Status.READY).count()
         unusable = recordings.filter(status=Recording.Status.UNUSABLE).count()
         return f"Analysed {count}. The study has {ready} ready and {unusable} unusable."
+
+
+def _update_statistics() -> None:
+    """Until autovacuum next comes round, PostgreSQL would plan for tables that are nearly empty."""
+    if connection.vendor == "postgresql":
+        tables = (Participant, Visit, Recording, FeatureRow, LandmarkRow, ArrayRow)
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in tables)}")

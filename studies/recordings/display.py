@@ -51,6 +51,7 @@ FAULTS = {
     "no_voice": "No voice above the room's noise",
     "clipped": "Too loud: clipped",
     "gaps": "Gaps in the sound",
+    "duplicate": "The same audio as another recording",
     "interrupted": "Interrupted",
     "short": "Shorter than the task asks",
 }

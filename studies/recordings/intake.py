@@ -21,10 +21,7 @@ def digest(file: IO[bytes]) -> str:
     if file.seek(0, os.SEEK_END) > LARGEST_FILE_BYTES:
         raise UnusableAudio(f"the file is larger than {LARGEST_FILE_BYTES // 2**30} GiB")
     file.seek(0)
-    sha256 = hashlib.sha256()
-    while block := file.read(2**20):
-        sha256.update(block)
-    return sha256.hexdigest()
+    return hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
 
 
 def check_upload(file: BinaryIO, name: str) -> str:

@@ -1,6 +1,5 @@
 """Finding the recording that a row of someone's table is about."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from analysis.errors import Refused
 from analysis.tables.manifest import tidy_id, tidy_name
 from analysis.tables.paths import caseless
 from analysis.tables.reading import Line
+from studies.recordings.intake import digest
 from studies.recordings.models import Recording
 
 # An export's paths hold the numbers of the participant and of the file's first recording.
@@ -87,7 +87,7 @@ class RecordingFinder:
             if self.folder is None or not (self.folder / path).is_file():
                 return []
             with (self.folder / path).open("rb") as file:
-                return self.by_hash.get(hashlib.file_digest(file, "sha256").hexdigest(), [])
+                return self.by_hash.get(digest(file), [])
         except (OSError, ValueError):
             return []
 
