@@ -1,10 +1,12 @@
-"""What a child process runs: `worker QUEUE` or `batch GROUP`."""
+"""What a child process runs: `worker QUEUE`, `batch GROUP` or `standby MODULE`."""
 
 import os
 import sys
 import threading
 import time
 import warnings
+from importlib import import_module
+from queue import SimpleQueue
 
 import django
 from django.db import close_old_connections
@@ -13,6 +15,7 @@ from pataka.installation import tune_memory
 
 GRACE_S = 2  # for the job in hand to end by itself at a stop
 _busy = threading.Lock()
+_from_parent: SimpleQueue[bytes] = SimpleQueue()
 
 
 def worker(queue: str) -> None:
@@ -57,8 +60,8 @@ def batch(group: str) -> None:
 
 def _stop_with_parent() -> None:
     """The pipe closes when the parent wants a stop, and also when it is killed."""
-    while os.read(sys.stdin.fileno(), 1024):
-        pass
+    while message := os.read(sys.stdin.fileno(), 1024):
+        _from_parent.put(message)
     try:
         if not _busy.acquire(timeout=GRACE_S):
             from studies.jobs.lifecycle import requeue_own
@@ -78,3 +81,6 @@ if __name__ == "__main__":
             worker(queue)
         case ["batch", group]:
             batch(group)
+        case ["standby", module]:
+            import_module(module)
+            batch(_from_parent.get().decode())

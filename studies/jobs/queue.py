@@ -10,7 +10,7 @@ from studies.jobs.groups import Progress, cancel, progress, retry
 from studies.jobs.lifecycle import CRASHED
 from studies.jobs.models import Job
 from studies.jobs.registry import Function, every, job, warm_up
-from studies.jobs.runner import GroupRunner, run_group
+from studies.jobs.runner import GroupRunner, run_group, standing_by
 
 __all__ = [
     "CRASHED",
@@ -24,6 +24,7 @@ __all__ = [
     "progress",
     "retry",
     "run_group",
+    "standing_by",
     "warm_up",
 ]
 

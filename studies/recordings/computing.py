@@ -8,7 +8,8 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from analysis.audio import Audio, Stimulus, decode
 from analysis.errors import Refused, UnusableAudio
@@ -33,7 +34,9 @@ def lacking(recordings: QuerySet[Recording], needs: Iterable[Need]) -> list[int]
     incomplete = Q(status=Recording.Status.PENDING)
     for need in to_store(needs):
         if need.derived_up_to_s < math.inf:
-            absent = ~Q(Exists(rows_of(need).filter(recording=OuterRef("pk"))))
+            # Not EXISTS: PostgreSQL would scan the whole table for each batch of recordings.
+            row = rows_of(need).filter(recording=OuterRef("pk")).values("recording")[:1]
+            absent = Q(IsNull(Subquery(row), True))
             longer = Q(duration_s__gt=need.derived_up_to_s) if need.requires else Q()
             incomplete |= absent & longer
     usable = recordings.exclude(status=Recording.Status.UNUSABLE)

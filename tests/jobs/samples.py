@@ -29,6 +29,12 @@ def note(path, text):
         file.write(f"{text}\n")
 
 
+@job()
+def meet(path, count):
+    note(path, os.getpid())
+    until(lambda: len(lines(path)) >= count)
+
+
 def note_failure(path, *arguments_and_message):
     note(path, f"failed: {arguments_and_message[-1]}")
 

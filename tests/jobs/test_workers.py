@@ -7,8 +7,18 @@ import pytest
 from analysis.errors import Refused
 from studies.jobs.models import Job
 from studies.jobs.processes import Supervisor
-from studies.jobs.queue import CRASHED, enqueue, enqueue_many, progress, run_group
-from tests.jobs.samples import crash, fan_out, lines, linger, measure, note, note_process, until
+from studies.jobs.queue import CRASHED, enqueue, enqueue_many, progress, run_group, standing_by
+from tests.jobs.samples import (
+    crash,
+    fan_out,
+    lines,
+    linger,
+    measure,
+    meet,
+    note,
+    note_process,
+    until,
+)
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -76,6 +86,16 @@ def test_a_lone_job_that_crashes_does_not_take_the_command_with_it(log):
     assert run_group("g", label="Test").done == 1
 
 
+def test_a_process_that_stands_by_shares_the_work_with_the_command(log, monkeypatch):
+    monkeypatch.setattr("studies.jobs.runner.cores", lambda: 2)
+    with standing_by("tests.jobs.samples") as spare:
+        (child,) = spare.roles
+        enqueue_many(meet, [(log, 2)] * 2, group="g", send=False)
+        assert run_group("g", label="Test", spare=spare).done == 2
+    assert set(map(int, lines(log))) == {os.getpid(), child.pid}
+    assert child.returncode == 0
+
+
 def test_run_group_and_live_workers_run_each_job_once(log, worker):
     enqueue_many(note, [(log, n) for n in range(300)], group="g", then=(note, (log, -1)))
     assert run_group("g", label="Test").done == 301
@@ -85,6 +105,6 @@ def test_run_group_and_live_workers_run_each_job_once(log, worker):
 
 def test_run_group_gives_up_when_its_processes_cannot_start(log, monkeypatch):
     monkeypatch.setenv("PATAKA_KEY", "short")
-    enqueue_many(note, [(log, n) for n in range(5)], group="g", send=False)
+    enqueue_many(measure, [(n, log) for n in range(5)], group="g", send=False)
     with pytest.raises(Refused, match="as soon as they start"):
         run_group("g", label="Test")
