@@ -33,7 +33,7 @@ docs: $(INSTALLED)
 # Everything, or with ARGS="NAME..." those comparisons alone. A miss fails it, but only at the end.
 bench: $(INSTALLED)
 	@unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE; missed=0; \
-	for part in "" $(if $(ARGS),,.waits .pages .load .study .accuracy); do \
+	for part in "" $(if $(ARGS),,.waits .pages .load .study .interfaces .interfaces.methods .accuracy); do \
 		$(BIN)/python -m benchmarks$$part $(ARGS) || missed=1; \
 	done; exit $$missed
 
