@@ -4,12 +4,12 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django import forms
+from django.db.models import Exists, OuterRef
 
 from analysis.evaluation.criteria import Criteria
 from studies.access.models import Study
-from studies.experiments.outcomes import class_choices, outcome_choices
+from studies.experiments.outcomes import Columns
 from studies.participants.models import Visit
-from studies.protocols.scales import scales_of
 from studies.recordings.models import Recording
 
 # Each kind of label: its title, and its rule in terms of the form's fields.
@@ -26,14 +26,14 @@ KINDS = {
     "rule": ("A rule that I write", "{rule}"),
 }
 OVER_TIME = ("change", "response", "remission")
-CATEGORIES = {
-    "task": "task",
-    "sex": "visit__participant__sex",
-    "device": "visit__device",
-    "site": "visit__participant__site",
-    "visit": "visit__name",
-    "split": "visit__participant__split",
+OF_VISITS = {
+    "sex": "participant__sex",
+    "device": "device",
+    "site": "participant__site",
+    "visit": "name",
+    "split": "participant__split",
 }
+CATEGORIES = ("task", *OF_VISITS)
 FIELD_NAMES = {"split": "given_split"}  # an experiment's form has a `split` of its own
 BOUNDS = {
     "min_age": ("age>=", "Youngest age"),
@@ -64,6 +64,17 @@ def add_cohort_arguments(
         metavar="CONDITION",
         help="such as task=vowel,pataka or 'age>=30'; may be repeated",
     )
+
+
+def categories_of(study: Study) -> dict[str, list[str]]:
+    """The values that each category has among the study's recordings."""
+    recordings = Recording.objects.filter(visit__participant__study=study)
+    recorded = Exists(Recording.objects.filter(visit=OuterRef("pk")))
+    visits = Visit.objects.filter(recorded, participant__study=study)
+    rows = visits.values_list(*OF_VISITS.values()).distinct()
+    tasks = recordings.values_list("task", flat=True).distinct()
+    seen = {name: {row[at] for row in rows} for at, name in enumerate(OF_VISITS)}
+    return {name: sorted(values) for name, values in ({"task": set(tasks)} | seen).items()}
 
 
 def conditions_in(text: str) -> list[str]:
@@ -102,15 +113,13 @@ class CohortForm(forms.Form):
 
     def __init__(self, study: Study, data: Any = None, *, labelled: bool = True) -> None:
         super().__init__(data)
-        self.labelled = labelled
+        self.labelled, self.columns = labelled, Columns(study)
         if labelled:
             self._offer_labels(study)
         else:
             self.fields.clear()
-        recordings = Recording.objects.filter(visit__participant__study=study)
-        for name, path in CATEGORIES.items():
-            seen = recordings.order_by(path).values_list(path, flat=True).distinct()
-            if 1 < len(values := list(seen[: MOST_CHOICES + 1])) <= MOST_CHOICES:
+        for name, values in categories_of(study).items():
+            if 1 < len(values) <= MOST_CHOICES:
                 self.fields[FIELD_NAMES.get(name, name)] = forms.MultipleChoiceField(
                     label=name.capitalize(),
                     choices=[(value, value) for value in values if value],
@@ -128,15 +137,14 @@ class CohortForm(forms.Form):
 
     def _offer_labels(self, study: Study) -> None:
         visits = Visit.objects.filter(participant__study=study)
-        titles = {name: scale.title for name, scale in scales_of(study).items()}
-        scales, columns = outcome_choices(study), class_choices(study)
+        scales, columns = self.columns.outcomes(), self.columns.classes()
         imported, returns = visits.exclude(label=None).exists(), visits.filter(order__gt=0).exists()
         offered = {kind: bool(scales) and (returns or kind not in OVER_TIME) for kind in KINDS}
         offered |= {"label": imported, "column": bool(columns), "rule": True}
         offered["cutoff"] |= not (imported or columns)
         fields: Any = self.fields
         fields["kind"].choices = [(kind, KINDS[kind][0]) for kind in KINDS if offered[kind]]
-        fields["scale"].choices = [(name, titles.get(name, name)) for name in scales or ["phq9"]]
+        fields["scale"].choices = list(scales.items()) or [("phq9", "PHQ-9")]
         fields["column"].choices = list(columns.items())
 
     def clean(self) -> None:

@@ -11,7 +11,7 @@ from studies.access.rights import Right
 from studies.experiments.cohorts import CohortForm
 from studies.experiments.jobs.change import start
 from studies.experiments.models import Change
-from studies.experiments.outcomes import class_choices, group_choices, outcome_choices
+from studies.experiments.outcomes import Columns
 from studies.experiments.views.feature_analyses import FeatureAnalyses, FeatureSetForm, paths
 from studies.staff.forms import attempt
 from studies.staff.pages import staff_page
@@ -23,12 +23,12 @@ class ChangeForm(FeatureSetForm):
     outcome = forms.ChoiceField(help_text="A score that is given at each visit.")
     by = forms.ChoiceField(label="Compare groups by", required=False)
 
-    def __init__(self, study: Study, data: Any = None) -> None:
-        super().__init__(study, data)
+    def __init__(self, columns: Columns, data: Any = None) -> None:
+        super().__init__(columns, data)
         fields: Any = self.fields
-        outcomes = outcome_choices(study) | class_choices(study)
+        outcomes = columns.outcomes() | columns.classes()
         fields["outcome"].choices = list(outcomes.items()) or [("phq9", "PHQ-9")]
-        groups = [*group_choices(study), "sex", "site"]
+        groups = [*columns.groups(), "sex", "site"]
         fields["by"].choices = [("", "No groups"), *((name, name) for name in groups)]
 
     @property
@@ -55,7 +55,8 @@ class Changes(FeatureAnalyses):
 
 def new(request: HttpRequest, study: Study) -> HttpResponse:
     data = request.POST or None
-    form, cohort = ChangeForm(study, data), CohortForm(study, data, labelled=False)
+    cohort = CohortForm(study, data, labelled=False)
+    form = ChangeForm(cohort.columns, data)
     if all([form.is_valid(), cohort.is_valid()]):
         work = Change(study=study, where=cohort.where, **form.options)
         work.created_by_id = request.user.pk

@@ -14,7 +14,7 @@ from studies.access.models import Study
 from studies.access.rights import Right
 from studies.experiments import corrections
 from studies.experiments.feature_analyses import report_of, sets_of
-from studies.experiments.outcomes import covariate_choices
+from studies.experiments.outcomes import Columns
 from studies.experiments.views.reports import report_page
 from studies.staff.lists import StudyList
 from studies.staff.pages import View, download, study_path
@@ -35,11 +35,11 @@ class FeatureSetForm(forms.Form):
     )
     usual = ""  # the covariates that `unadjusted` leaves out
 
-    def __init__(self, study: Study, data: Any = None) -> None:
+    def __init__(self, columns: Columns, data: Any = None) -> None:
         super().__init__(data)
         fields: Any = self.fields
-        fields["feature_set"].choices = [(name, name) for name in sets_of(study)]
-        fields["adjust"].choices = list(covariate_choices(study).items())
+        fields["feature_set"].choices = [(name, name) for name in sets_of(columns.study)]
+        fields["adjust"].choices = list(columns.covariates().items())
         fields["unadjusted"].label = f"Do not adjust for {self.usual}"
 
     @property

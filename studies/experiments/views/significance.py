@@ -12,6 +12,7 @@ from studies.access.rights import Right
 from studies.experiments.cohorts import MOST_CHOICES, CohortForm
 from studies.experiments.jobs.significance import start
 from studies.experiments.models import Significance
+from studies.experiments.outcomes import Columns
 from studies.experiments.views.feature_analyses import FeatureAnalyses, FeatureSetForm, paths
 from studies.participants.models import Visit
 from studies.staff.forms import attempt
@@ -33,9 +34,9 @@ class SignificanceForm(FeatureSetForm):
     earlier = forms.ChoiceField(label="From visit", required=False)
     later = forms.ChoiceField(label="To visit", required=False)
 
-    def __init__(self, study: Study, data: Any = None) -> None:
-        super().__init__(study, data)
-        visits = Visit.objects.filter(participant__study=study).values("name")
+    def __init__(self, columns: Columns, data: Any = None) -> None:
+        super().__init__(columns, data)
+        visits = Visit.objects.filter(participant__study=columns.study).values("name")
         in_order = visits.annotate(first=Min("order")).order_by("first", "name")
         names = [visit["name"] for visit in in_order[: MOST_CHOICES + 1]]
         self.offers_visits = 1 < len(names) <= MOST_CHOICES
@@ -62,8 +63,8 @@ class Significances(FeatureAnalyses):
 
 def new(request: HttpRequest, study: Study) -> HttpResponse:
     data = request.POST or None
-    form = SignificanceForm(study, data)
     cohort = CohortForm(study, data, labelled=request.POST.get("compare") != "visits")
+    form = SignificanceForm(cohort.columns, data)
     if all([form.is_valid(), cohort.is_valid()]):
         work = Significance(study=study, label=cohort.label, where=cohort.where, **form.options)
         work.created_by_id = request.user.pk
