@@ -3,32 +3,45 @@
 from typing import Any
 
 from django.apps import apps
+from django.db.models import Min
 
 from studies.access.models import Study
 from studies.experiments.models import Run
 from studies.experiments.models.trained import TrainedModel, VisitScore
 from studies.experiments.models.work import Work
 from studies.participants.models import Participant
+from studies.protocols.models import Protocol
 
 INTERRUPTED = "A participant was erased while this ran. Start it again."
+POINTS_REMOVED = {
+    "code": "erased",
+    "message": "A participant has been erased since this was made, so the plots with a point for "
+    "each participant were removed. Make it again to see them.",
+}
 
 
 def erase_results(person: Participant) -> None:
     from studies.experiments.documents import PartitionFolds, folds_without
 
     study, code = person.study, person.code
-    has_recordings = person.visits.filter(recordings__isnull=False).exists()
+    first_recorded = person.visits.aggregate(at=Min("recordings__created_at"))["at"]
     for kind in apps.get_app_config("experiments").get_models():
         if not issubclass(kind, Work):
             continue
         rows = kind._default_manager.filter(study=study)
-        if has_recordings:
+        if first_recorded:
             for work in rows.filter(status=Work.Status.RUNNING).only("pk"):
                 work.end(Work.Status.FAILED, error=INTERRUPTED)
         if kind is not TrainedModel:  # whose card names nobody
             for work in rows.exclude(result=None).only("result").iterator(1):
                 _drop_exclusions(work.result, code)
                 work.save(update_fields=["result"])
+    if first_recorded and person.stage == Protocol.Stage.PUBLISHED:
+        for analyses in (study.significances, study.changes):
+            done = analyses.filter(status=Work.Status.DONE, ended_at__gte=first_recorded)
+            for analysis in done.only("result").iterator(1):
+                _drop_points(analysis.result)
+                analysis.save(update_fields=["result"])
     person.trained_models.update(trained_on_erased=True)
     VisitScore.objects.filter(visit__participant=person).delete()
     for partition in study.partitions.all():
@@ -70,6 +83,16 @@ def _erase_from_run(run: Run, code: str) -> None:
         if run.result and run.result.get("scatter"):
             run.result["scatter"] = scatter(predictions(run))
     run.save(update_fields=["plan", "result"])
+
+
+def _drop_points(result: dict[str, Any]) -> None:
+    """All the points go, as a result does not say whose each one is."""
+    plots = [family["distributions"] for family in result.get("families", [])]
+    plots.append(result.get("changes", {}))
+    if any(plots):
+        result["findings"].append(POINTS_REMOVED)
+    for points in plots:
+        points.clear()
 
 
 def _drop_exclusions(result: dict[str, Any], code: str) -> None:

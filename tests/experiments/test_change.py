@@ -97,8 +97,12 @@ def test_every_door_gives_one_result(study, manifest, client, drain, tmp_path):
 
     call_command("change", study="trial", set="prosody", outcome="madrs", out=tmp_path)
     assert "p000" in str(Change.objects.latest("pk").result)
+    pages = page, at("significance", started["id"])
+    assert all("Each point is a participant" in client.get(each).text for each in pages)
     erase_results(person)
     assert "p000" not in str([each.result for each in Change.objects.all()])
+    for text in (client.get(each).text for each in pages):
+        assert "Each point is a participant" not in text and "has been erased since" in text
 
     client.force_login(make_member(make_study("other")))
     for address in (page, f"{page}files/change.csv", page.replace("trial", "other")):
@@ -125,6 +129,8 @@ def test_refusals_keep_the_form_and_planning_reads_the_study(study, client, tmp_
     api = Client(headers={"Authorization": f"Bearer {Token.issue(analyst, 'script', 1)[1]}"})
     planned = api.get(API + "power", {"effect": 0.5, "label": "arm"}).json()
     assert planned == json.loads((tmp_path / "result.json").read_text())
+    with pytest.raises(Refused, match="its quality fails duration_s>=9"):
+        call_command("power", study="trial", label="arm", where=["duration_s>=9"])
     assert "The smallest that 14 people" in client.get(at("power")).text
     assert "does not use the study's own size" in client.get(at("power"), {"label": "qids"}).text
     assert "auc: Input should be less than 1" in client.get(at("power"), {"auc": 75}).text
