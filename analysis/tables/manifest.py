@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -145,6 +146,7 @@ def tidy_name(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
+@lru_cache(maxsize=4096)
 def tidy_id(text: str) -> str:
     """As `tidy_name`, and 7.0 is 7: pandas writes it so in a column that has gaps."""
     return re.sub(r"^(\d+)[.,]0$", r"\1", tidy_name(text))

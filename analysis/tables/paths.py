@@ -1,9 +1,11 @@
 """Finds the files that a table names, also after a Mac or Windows has respelled them."""
 
 import os
+import stat
 import unicodedata
 from collections import defaultdict
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from analysis.errors import Refused
@@ -21,12 +23,17 @@ class Folder:
 
     def __init__(self, root: Path, *, confined: bool = True) -> None:
         self.root, self.confined = root.resolve(), confined
+        self._subfolder = cache(lambda name: self._resolved(self.root / name))
         self._listings: dict[Path, dict[str, list[Path]]] = {}
 
     def find(self, name: str) -> Path:
         """The file of this name, or the only one that is spelled alike. It may not exist."""
         if len(name) > LONGEST_PATH:
             raise Refused(f"the path is longer than {LONGEST_PATH} characters")
+        parent, base = os.path.split(name)
+        with suppress(OSError, Refused):  # the usual case, in one system call
+            if stat.S_ISREG(os.lstat(file := self._subfolder(parent) / base).st_mode):
+                return file
         file = self._resolved(self.root / name)
         if os.path.lexists(file) or not file.is_relative_to(self.root):
             return file

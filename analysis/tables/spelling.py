@@ -34,10 +34,12 @@ def spelled_alike(rows: Sequence[Row]) -> list[Row]:
     """Each visit, task, device and site under its commonest spelling."""
     usual = {name: commonest(getattr(row, name) for row in rows) for name in CATEGORIES}
 
-    def respelled(row: Row) -> dict[str, Any]:
-        return {name: usual[name][folded(getattr(row, name))] for name in CATEGORIES}
+    def respelled(row: Row) -> Row:
+        names: dict[str, Any] = {n: usual[n][folded(getattr(row, n))] for n in CATEGORIES}
+        is_same = all(getattr(row, name) == text for name, text in names.items())
+        return row if is_same else replace(row, **names)
 
-    return [replace(row, **respelled(row)) for row in rows]
+    return [respelled(row) for row in rows]
 
 
 def lookalike_ids(rows: Sequence[Row]) -> Iterator[str]:

@@ -67,8 +67,8 @@ class Holdings:
         if not name:
             return name
         if category not in self._spellings:
-            self._spellings[category] = _by(folded, self._commonest_first(category))
-        alike = self._spellings[category].get(folded(name), [])
+            self._spellings[category] = _by(_category_key, self._commonest_first(category))
+        alike = self._spellings[category].get(_category_key(name), [])
         return name if name in alike else next((n for n in alike if n not in listed), name)
 
     def barred(self, code: str, stored: Participant | None) -> str:
@@ -119,7 +119,12 @@ def lock(people: QuerySet[Participant]) -> None:
 
 
 def _unpadded(code: str) -> str:
-    return code.lstrip("0") if code.isdigit() else caseless(code)
+    """Alike for names that differ in capitals, or in the leading zeros that a spreadsheet drops."""
+    return (code.lstrip("0") or "0") if code.isdigit() else caseless(code)
+
+
+def _category_key(name: str) -> str:
+    return _unpadded(folded(name))
 
 
 def _by(key: Callable[[str], str], names: Iterable[str]) -> dict[str, list[str]]:

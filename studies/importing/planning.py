@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from studies.protocols.scales import Scale
 from studies.recordings.intake import digest
 
 Progress = Callable[[int], object]  # is told how many more rows are done
+READERS, FILES_PER_TASK = 4, 8
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ def make_plan(
             plan.left_out += [f"{row.where}: {person.code} {reason}" for row in person.rows]
         else:
             admitted.append(person)
-            hashes |= _hashes(person.rows, plan.left_out)
+    hashes |= _hashes([row for person in admitted for row in person.rows], plan.left_out)
     _compare(plan, admitted, stored)
     if not manifest.visit_order:
         plan.conflicts += [f"{doubt} {ASK}" for doubt in _doubts(plan, holdings)]
@@ -133,23 +135,28 @@ def _levels(listed: Iterable[ListedPerson], stored: Iterable[Participant]) -> Le
     return levels
 
 
-def _hashes(rows: Iterable[Row], left_out: list[str]) -> dict[str, str]:
+def _hashes(rows: Sequence[Row], left_out: list[str]) -> dict[str, str]:
     """The hash of each readable row's file, by `Row.where`. Excerpts of a file hash it once."""
+    files = list(dict.fromkeys(row.file for row in rows if row.file))
+    with ThreadPool(min(READERS, len(files) or 1)) as readers:
+        found = dict(zip(files, readers.imap(_hash, files, FILES_PER_TASK), strict=True))
+    hashes = {}
+    for row in rows:
+        if isinstance(own := row.file and found[row.file], Exception):
+            left_out.append(f"{row.where}: {row.name}: {getattr(own, 'strerror', own)}")
+        elif own:
+            hashes[row.where] = own
+    return hashes
 
-    @cache
-    def of_file(path: Path) -> str:
+
+def _hash(path: Path) -> str | Exception:
+    try:
         if not path.is_file():
-            raise UnusableAudio("the file is missing")
+            return UnusableAudio("the file is missing")
         with path.open("rb") as file:
             return digest(file)
-
-    hashes: dict[str, str] = {}
-    for row in rows:
-        try:
-            hashes |= {row.where: of_file(row.file)} if row.file else {}
-        except (UnusableAudio, OSError) as reason:
-            left_out.append(f"{row.where}: {row.name}: {getattr(reason, 'strerror', reason)}")
-    return hashes
+    except (UnusableAudio, OSError) as reason:
+        return reason
 
 
 def _compare(plan: Plan, people: Sequence[ListedPerson], stored: Mapping[str, Participant]) -> None:

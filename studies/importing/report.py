@@ -160,11 +160,14 @@ def _is_creation(change: Change) -> bool:
 
 def _without_echoes(changes: Sequence[Change]) -> Iterator[Change]:
     """A covariate changes for a recording, its visit and its person at once. Give it once."""
-    wider = {(c.visit, c.fact, shown(c.old), shown(c.new)) for c in changes if not c.recording}
+
+    def said(change: Change) -> tuple[str, str, str]:
+        return change.fact, shown(change.old), shown(change.new)
+
+    wider = {(c.visit, said(c)) for c in changes if not (c.recording or _is_creation(c))}
     for change in changes:
         places = {"", change.visit} if change.recording else {""} - {change.visit}
-        said = change.fact, shown(change.old), shown(change.new)
-        if _is_creation(change) or not any((place, *said) in wider for place in places):
+        if _is_creation(change) or not any((place, said(change)) in wider for place in places):
             yield change
 
 

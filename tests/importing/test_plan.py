@@ -148,6 +148,13 @@ def test_other_capitals_mean_what_the_study_has(load):
     assert list(places) == [("baseline", "story", "Bern")] * 2
 
 
+def test_visits_and_sites_that_lost_their_zeros_in_a_spreadsheet_are_the_studys(load):
+    load("visit,site", "0,p,00,02", "1,p,01,02")
+    said = load("visit,site", "2,p,0,2", "3,p,1,2", "4,p,10,2")
+    assert "Read as the study spells them: '0' as '00', '1' as '01', '2' as '02'." in said
+    assert visits() == ["00", "01", "10"]
+
+
 def test_ids_that_lost_their_zeros_in_a_spreadsheet_are_not_new_people(load):
     load("visit", "0,007,a")
     with pytest.raises(Refused, match="may mean the study's '007'"):
