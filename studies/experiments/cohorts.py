@@ -57,6 +57,10 @@ def add_cohort_arguments(
         "of numbers or of two values, response:phq9, remission:phq9 or change:phq9 "
         f"(default: {default_label})",
     )
+    add_where_argument(parser)
+
+
+def add_where_argument(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--where",
         action="append",

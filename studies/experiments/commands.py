@@ -8,13 +8,9 @@ from django.core.management import BaseCommand, CommandParser
 
 from analysis.systems import DEFAULT_SYSTEM, SYSTEMS
 
-DJANGO_FLAGS = "version verbosity settings pythonpath traceback no-color force-color skip-checks"
-
 
 class AnalysisCommand(BaseCommand):
-    """Takes --study, and leaves Django's own flags out of its help."""
-
-    suppressed_base_arguments = {f"--{flag}" for flag in DJANGO_FLAGS.split()}
+    """A command that takes --study."""
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         first = ArgumentParser(add_help=False)

@@ -14,7 +14,7 @@ from analysis.evaluation.significance.sets import DURATIONS, need_of
 from analysis.features.inputs import Need, prepare
 from studies.access.models import Study
 from studies.experiments.models.significance import FeatureAnalysis
-from studies.experiments.waiting import run_to_end
+from studies.experiments.waiting import conclusions, run_to_end
 from studies.recordings.extraction import ensure_inputs
 from studies.recordings.imported_sets import set_names
 
@@ -104,5 +104,4 @@ def write_report(work: FeatureAnalysis, start: Callable[..., Any], out: Path) ->
     prepare([need_of(work.feature_set)])
     run_to_end(start(work, send=False))
     report_of(work).write(out, work.result)
-    lines = [work.result["headline"], *(each["message"] for each in work.result["findings"])]
-    return "\n".join([*lines, f"Report: {out / 'report.html'}"])
+    return conclusions(work.result, out)

@@ -109,11 +109,13 @@ def of_fusion(run: Run, parts: Sequence[Run]) -> Plan:
     named = listed([f"{p} ({p.criteria})" if p.where else str(p) for p in parts])
     methods = " ".join(dict.fromkeys(info.method for info in others))
     command = ["fuse", *(str(part.pk) for part in parts), "--study", run.study.slug]
+    in_each = ({tuple(row.values()) for row in info.exclusions} for info in others)
+    in_all = set.intersection(*in_each)
     info = replace(
         run_info(run, [*command, "--weights", rule]),
         method=f"{methods} These systems, {named}, were fused by {FUSION_RULES[rule]}.",
         split=plan.info.split,
-        exclusions=[r for r in plan.info.exclusions if all(r in o.exclusions for o in others)],
+        exclusions=[row for row in plan.info.exclusions if tuple(row.values()) in in_all],
         flow=plan.info.flow if all(o.flow == plan.info.flow for o in others) else [],
     )
     firsts = [pd.DataFrame(each.first_visits) for each in plans if each.first_visits]

@@ -46,7 +46,7 @@ def is_outdated(run: Run) -> bool:
 
 def run_step(run: Run, index: int) -> None:
     """Compute and store one step, unless it would mix two versions of an input."""
-    if planned := _loaded(run, run.created_at, run.planned_at):
+    if planned := _loaded(run.pk, run.created_at, run.planned_at):
         fused = run.system == Run.FUSION
         system = _fused(run, planned.folds[index]) if fused else planning.system_of(run)
         value = planned.step(system, index)
@@ -55,6 +55,7 @@ def run_step(run: Run, index: int) -> None:
 
 def report(run: Run) -> None:
     """Gather the steps into the result, and end the run."""
+    _loaded.cache_clear()  # no step is left to need its memory
     plan = Plan.load(run.plan)
     values = list(run.steps.order_by("index").values_list("value", flat=True))
     result = Result.load(with_its_inputs(plan, _background(plan)).gather(values).result)
@@ -105,16 +106,24 @@ def _background(plan: Plan) -> list[Need]:
 
 def _fused(run: Run, fold: Fold) -> System:
     parts: dict[str, System] = {}
-    for part in run.parts.defer("result").order_by("pk"):
-        places = [(each["repeat"], each["number"]) for each in Plan.upgraded(part.plan)["folds"]]
-        step = part.steps.get(index=places.index((fold.repeat, fold.number)))
+    for part in run.parts.defer("plan", "result").order_by("pk"):
+        index = _fold_order(part.pk, part.created_at).index((fold.repeat, fold.number))
+        step = part.steps.get(index=index)
         parts[str(part)] = Replayed(FoldResult.load(step.value))
     return Fusion(parts, run.options["weights"])
 
 
+@lru_cache
+def _fold_order(run_id: int, *times: object) -> list[tuple[int, int]]:
+    """The repeat and the number of each of a finished run's folds."""
+    folds = Plan.upgraded(Run.objects.only("plan").get(pk=run_id).plan)["folds"]
+    return [(fold["repeat"], fold["number"]) for fold in folds]
+
+
 @lru_cache(maxsize=1)
-def _loaded(run: Run, *times: object) -> Experiment | None:
+def _loaded(run_id: int, *times: object) -> Experiment | None:
     """A worker reads a run's inputs once for all its steps. The times tell its plans apart."""
+    run = Run.objects.get(pk=run_id)
     if is_outdated(run):
         return None
     plan = Plan.load(run.plan)

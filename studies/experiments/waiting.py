@@ -3,9 +3,10 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from analysis.errors import Refused
 from studies.experiments.models import Run
@@ -34,10 +35,10 @@ def owning(work: BackgroundWork) -> Iterator[None]:
         raise Refused(work.error or f"{work} was cancelled.")
 
 
-def run_to_end(work: BackgroundWork) -> None:
-    """Run its jobs here, on all cores."""
+def run_to_end(work: BackgroundWork, **options: Any) -> None:
+    """Run its jobs here, on all cores. The options are those of `run_group`."""
     with owning(work):
-        run_group(work.group, label=str(work))
+        run_group(work.group, label=str(work), **options)
 
 
 def write_report(run: Run, out: Path) -> str:
@@ -46,5 +47,10 @@ def write_report(run: Run, out: Path) -> str:
     from studies.experiments.steps import predictions
 
     folder.write(out, run.result, predictions(run))
-    lines = [run.result["headline"], *(finding["message"] for finding in run.result["findings"])]
-    return "\n".join([*lines, f"Report of run {run.pk}: {out / 'report.html'}"])
+    return conclusions(run.result, out, f"Report of run {run.pk}")
+
+
+def conclusions(result: Mapping[str, Any], out: Path, title: str = "Report") -> str:
+    """A result's headline and findings, and where its report is."""
+    findings = (finding["message"] for finding in result["findings"])
+    return "\n".join([result["headline"], *findings, f"{title}: {out / 'report.html'}"])

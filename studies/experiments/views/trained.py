@@ -144,7 +144,7 @@ def validate(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 def _example(request: HttpRequest, study: Study) -> Run | TrainedModel | None:
     """The run or the model whose settings the address asks for."""
-    for name, rows in (("run", study.runs), ("model", study.trainedmodels)):
+    for name, rows in (("run", study.runs.defer("plan")), ("model", study.trainedmodels.all())):
         if wanted := request.GET.get(name):
             if not (wanted.isascii() and wanted.isdecimal() and len(wanted) < 18):
                 raise Http404

@@ -4,6 +4,7 @@ from typing import Any
 
 from studies.access.models import study_named
 from studies.experiments import feature_analyses
+from studies.experiments.cohorts import add_where_argument
 from studies.experiments.commands import AnalysisCommand
 from studies.experiments.jobs.change import start
 from studies.experiments.models import Change
@@ -18,8 +19,7 @@ class Command(AnalysisCommand):
         parser.add_argument("--outcome", default="", metavar="SCALE", help=outcome)
         by = "compare the courses of groups, such as the arms of a trial"
         parser.add_argument("--by", default="", metavar="COLUMN", help=by)
-        where = "such as task=vowel,pataka or 'age>=30'; may be repeated"
-        parser.add_argument("--where", action="append", default=[], metavar="CONDITION", help=where)
+        add_where_argument(parser)
 
     def handle(self, *args: Any, study: str, outcome: str, out: Path, **options: Any) -> None:
         given = {name: options[name] for name in ("by", "where", "adjust")}

@@ -8,6 +8,7 @@ from studies.experiments.cohorts import add_cohort_arguments
 from studies.experiments.commands import AnalysisCommand, add_system_arguments
 from studies.experiments.forms import RunForm
 from studies.experiments.waiting import run_to_end, write_report
+from studies.jobs.queue import standing_by
 
 
 class Command(AnalysisCommand):
@@ -32,8 +33,6 @@ class Command(AnalysisCommand):
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
 
     def handle(self, *args: Any, out: Path, **options: Any) -> None:
-        from studies.experiments.running import start
-
         form = RunForm(study_named(options["study"]), options)
         if not form.is_valid():
             errors = {name.replace("_", "-"): why[0] for name, why in form.errors.items()}
@@ -42,5 +41,8 @@ class Command(AnalysisCommand):
         run.system, run.options = options["system"], dict(options["option"])
         run.label, run.where = options["label"], options["where"]
         out.mkdir(parents=True, exist_ok=True)
-        run_to_end(start(run, send=False, if_slow=self.stdout.write))
+        with standing_by("studies.experiments.steps") as spare:
+            from studies.experiments.running import start
+
+            run_to_end(start(run, send=False, if_slow=self.stdout.write), spare=spare)
         self.stdout.write(write_report(run, out))

@@ -8,12 +8,10 @@ from analysis.errors import Refused
 from analysis.evaluation.power_question import Question
 from studies.access.models import study_named
 from studies.experiments.cohorts import add_cohort_arguments
-from studies.experiments.commands import AnalysisCommand
 from studies.experiments.power import plan_for
 
 
 class Command(BaseCommand):
-    suppressed_base_arguments = AnalysisCommand.suppressed_base_arguments
     help = "Give the people needed for an effect, or the smallest effect that a study can show."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from studies.experiments.commands import AnalysisCommand
 from studies.experiments.forms import LARGEST_SEED, MOST_REPEATS
 from studies.experiments.jobs import replication as jobs
 from studies.experiments.models import Replication, Run
-from studies.experiments.waiting import owning
+from studies.experiments.waiting import conclusions, owning
 from studies.jobs.queue import run_group
 
 
@@ -62,8 +62,7 @@ class Command(AnalysisCommand):
                 run_group(work.test.group, label=str(work.test))
             jobs.report(work.pk)
         _write(work, out)
-        lines = [work.result["headline"], *(each["message"] for each in work.result["findings"])]
-        self.stdout.write("\n".join([*lines, f"Report: {out / 'report.html'}"]))
+        self.stdout.write(conclusions(work.result, out))
 
 
 def _write(work: Replication, out: Path) -> None:
@@ -75,5 +74,6 @@ def _write(work: Replication, out: Path) -> None:
         (out / name).write_bytes(replication.content(name, work.result))
     for run in work.runs.filter(status=Run.Status.DONE).iterator(1):
         (own := out / "runs" / str(run.pk)).mkdir(parents=True, exist_ok=True)
+        table = predictions(run)
         for name in ("result.json", "predictions.csv"):
-            (own / name).write_bytes(folder.content(name, run.result, predictions(run)))
+            (own / name).write_bytes(folder.content(name, run.result, table))
