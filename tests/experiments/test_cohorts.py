@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from django.core.management import call_command
 from django.urls import reverse
 
 from analysis.errors import Refused
@@ -142,9 +141,7 @@ def test_a_run_that_an_upgrade_interrupts_starts_again(voiced_study, drain, monk
     assert run.status == Run.Status.DONE and "older 0" not in run.plan["stamps"].values()
 
 
-def test_the_help_lists_the_systems_and_none_of_djangos_flags(capsys):
-    with pytest.raises(SystemExit):
-        call_command("experiment", "--help")
-    text = capsys.readouterr().out
+def test_the_help_lists_the_systems_and_none_of_djangos_flags(pataka):
+    text = pataka("experiment", "--help", check=True).stdout
     assert "landmark-durations" in text and "intervals: search" in text
     assert "--pythonpath" not in text and "--verbosity" not in text

@@ -41,10 +41,10 @@ def test_the_command_and_the_staff_site_give_the_same_files(finished, admin_clie
 def test_a_second_experiment_extracts_nothing_and_a_covariate_can_be_erased(finished):
     Visit.objects.update(covariates={"email": "someone@example.org"})
     first = finished()
-    before = running.predictions(first)
+    before = steps.predictions(first)
     erase_covariate(first.study, "email")
     first.refresh_from_db()
-    assert "example.org" not in str(first.plan) and running.predictions(first).equals(before)
+    assert "example.org" not in str(first.plan) and steps.predictions(first).equals(before)
     assert not Job.objects.filter(group=finished().group, function__endswith="analyse").exists()
 
 
@@ -119,7 +119,7 @@ def test_the_notebook_gives_the_platforms_predictions(finished, voiced_study, tm
     theirs = experiment(
         table[["path", "participant", "task", "sex", "phq9"]], "landmark-ngrams", repeats=1
     )
-    assert theirs.predictions["score"].tolist() == running.predictions(finished())["score"].tolist()
+    assert theirs.predictions["score"].tolist() == steps.predictions(finished())["score"].tolist()
 
 
 def test_the_command_in_a_report_gives_that_report_again(finished, tmp_path, monkeypatch):
@@ -135,7 +135,7 @@ def test_people_who_join_later_move_nobody_across_a_frozen_partition(finished, v
     before = finished(split="mine")
     make_recording(make_visit(voiced_study, "a newcomer", scores={"phq9": 20}))
     after = finished(split="mine")
-    assert running.predictions(after).equals(running.predictions(before))
+    assert steps.predictions(after).equals(steps.predictions(before))
     assert [row["participant"] for row in after.result["exclusions"]] == ["a newcomer"]
     assert (before.result["looks"], after.result["looks"]) == (1, 2)
     assert Partition.objects.get().frozen_at
@@ -147,8 +147,8 @@ def test_fusing_finished_runs_equals_running_their_fusion(finished, voiced_study
     drain()
     fused = Run.objects.get(pk=fused.pk)
     direct = finished(system="landmark-fusion", options={"weights": "tuned"})
-    assert running.predictions(fused)["score"].tolist() == pytest.approx(
-        running.predictions(direct)["score"].tolist()
+    assert steps.predictions(fused)["score"].tolist() == pytest.approx(
+        steps.predictions(direct)["score"].tolist()
     )
     assert list(fused.result["parts"]) == [str(part) for part in parts]
     with pytest.raises(Refused, match="different folds"):

@@ -15,7 +15,7 @@ from analysis.systems.stored import Model
 from studies.demo import voices
 from studies.experiments.erasure import erase_results
 from studies.experiments.models import Run, TrainedModel
-from studies.experiments.running import predictions
+from studies.experiments.steps import predictions
 from studies.recordings.intake import add_recording
 from studies.recordings.models import Recording
 from tests.access.forms import fields_of
