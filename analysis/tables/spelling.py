@@ -25,6 +25,15 @@ def folded(name: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)|(?<=\w)\.$", "", words)
 
 
+def unpadded(code: str) -> str:
+    """Alike for ids that differ in capitals, or in the leading zeros that a spreadsheet drops.
+
+    >>> unpadded("007"), unpadded("00"), unpadded("P01")
+    ('7', '0', 'p01')
+    """
+    return (code.lstrip("0") or "0") if code.isdigit() else caseless(code)
+
+
 def commonest(names: Iterable[str]) -> dict[str, str]:
     """The commonest spelling of each name, by its `folded` form."""
     return {folded(name): name for name, _ in reversed(Counter(names).most_common())}

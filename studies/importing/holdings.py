@@ -8,7 +8,7 @@ from django.db.models import Count, Prefetch, QuerySet
 
 from analysis.errors import Refused
 from analysis.tables.paths import caseless
-from analysis.tables.spelling import folded
+from analysis.tables.spelling import folded, unpadded
 from pataka import ledger
 from studies.access.models import Study
 from studies.participants.models import Participant, Visit
@@ -51,7 +51,7 @@ class Holdings:
 
     def code_for(self, code: str, listed: Collection[str]) -> str:
         """The stored id that a table means, or its own. `listed` are all the table's ids."""
-        alike = self._codes.get(_unpadded(code), [])
+        alike = self._codes.get(unpadded(code), [])
         if code in alike or not (others := [each for each in alike if each not in listed]):
             return code
         if len(same := [each for each in others if caseless(each) == caseless(code)]) == 1:
@@ -98,7 +98,7 @@ class Holdings:
 
     @cached_property
     def _codes(self) -> dict[str, list[str]]:
-        return _by(_unpadded, self.people.values_list("code", flat=True))
+        return _by(unpadded, self.people.values_list("code", flat=True))
 
     @cached_property
     def _departure(self) -> Callable[[str], str | None]:
@@ -118,13 +118,8 @@ def lock(people: QuerySet[Participant]) -> None:
     list(people.select_for_update().values("pk"))
 
 
-def _unpadded(code: str) -> str:
-    """Alike for names that differ in capitals, or in the leading zeros that a spreadsheet drops."""
-    return (code.lstrip("0") or "0") if code.isdigit() else caseless(code)
-
-
 def _category_key(name: str) -> str:
-    return _unpadded(folded(name))
+    return unpadded(folded(name))
 
 
 def _by(key: Callable[[str], str], names: Iterable[str]) -> dict[str, list[str]]:
