@@ -40,6 +40,9 @@ function leaveIfStale(event) {
 
 for (const event of ["visibilitychange", "click", "keydown"]) addEventListener(event, leaveIfStale, { capture: true });
 
+// Older versions of Safari and Firefox do not unfold what a link points into.
+byId("get-help").addEventListener("click", () => (byId("help").closest("details").open = true));
+
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.hidden = !navigator.clipboard;
   button.addEventListener("click", async () => {

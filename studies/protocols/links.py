@@ -1,7 +1,5 @@
 """The links by which people join a study."""
 
-from urllib.parse import urljoin
-
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
@@ -17,5 +15,4 @@ def join_link(request: HttpRequest, study: Study, stage: str) -> str:
     if not (version := latest(study, stage)):
         return ""
     token = study.join_token if stage == Protocol.Stage.PUBLISHED else version.token
-    site = settings.PATAKA_URL or request.build_absolute_uri("/")
-    return urljoin(site, reverse("portal:join", args=[token]))
+    return request.build_absolute_uri(settings.PATAKA_URL + reverse("portal:join", args=[token]))

@@ -17,13 +17,10 @@ from studies.protocols.rows import Row
 from studies.protocols.schema import LANGUAGE, normalise_newlines
 from studies.protocols.translator import is_rtl
 from studies.protocols.validation import MESSAGES_BY_PATTERN, Error, Location
-from studies.staff.forms import fingerprint
+from studies.staff.forms import CHANGED_MEANWHILE, fingerprint
 
 NO_LONGER_USED = "No longer used: copy what you need, then empty the box"
 LANGUAGE_REMOVED = "Someone removed this language meanwhile. Save again to bring it back."
-CHANGED_MEANWHILE = (
-    "Someone changed this to “{}” after you opened the page. Save again to replace that with yours."
-)
 
 
 class Languages(Section):

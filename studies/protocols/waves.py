@@ -8,6 +8,7 @@ from django import forms
 from studies.access.models import Study
 from studies.protocols.models import ProlificWave, Protocol
 from studies.protocols.schema import CODE
+from studies.protocols.validation import MESSAGES_BY_PATTERN
 
 
 class WaveForm(forms.ModelForm):
@@ -34,5 +35,5 @@ class WaveForm(forms.ModelForm):
 
     def clean_completion_code(self) -> str:
         if not re.fullmatch(CODE, typed := self.cleaned_data["completion_code"]):
-            raise forms.ValidationError("Use up to 40 letters, digits and hyphens.")
+            raise forms.ValidationError(MESSAGES_BY_PATTERN[CODE])
         return typed

@@ -11,6 +11,9 @@ from django.utils.crypto import salted_hmac
 from analysis.errors import Refused
 
 OUT_OF_DATE = "This changed after you opened the page, so nothing was done. Check it and try again."
+CHANGED_MEANWHILE = (
+    "Someone changed this to “{}” after you opened the page. Save again to replace that with yours."
+)
 
 
 def attempt(form: forms.BaseForm, action: Callable[[dict[str, Any]], object]) -> bool:
@@ -75,9 +78,5 @@ class MergeChanges(forms.BaseForm):
             data.setlist(bound.html_name, texts)
             self.cleaned_data[bound.name] = field.clean(bound.data)
         elif field.has_changed(bound.initial, bound.data):
-            self.add_error(
-                bound.name,
-                f"Someone changed this to “{', '.join(texts)}” after you opened the page. "
-                "Save again to replace that with yours.",
-            )
+            self.add_error(bound.name, CHANGED_MEANWHILE.format(", ".join(texts)))
         data.setlist(bound.html_initial_name, texts)

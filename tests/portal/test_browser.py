@@ -113,6 +113,7 @@ def test_the_open_link_continues_at_the_same_question(live_server, open_page):
     page.goto(live_server.url + join_url(study))
     page.get_by_role("link", name="Continue where you stopped").click()
     expect(page.get_by_text("Question 2 of 9")).to_be_visible()
+    page.evaluate("addEventListener('click', (event) => event.preventDefault())")  # no unfolding
     page.get_by_role("link", name="Get help").click()
     expect(page.locator("#help")).to_be_visible()
 
