@@ -2,10 +2,12 @@
 
 from collections import Counter
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from studies.access.models import Study
 from studies.dashboards.bars import Bar
+from studies.participants.enrolment import analysed
 from studies.participants.models import Participant, Response, Visit
 from studies.protocols.models import Protocol
 from studies.recordings.models import RETAKE, Recording
@@ -45,10 +47,14 @@ def funnel(study: Study) -> list[Bar]:
     }
     before = [people["came"], *steps.values()]
     return [
-        Bar(label, count, people["came"], f"{earlier - count:,} dropped out")
+        Bar(label, count, people["came"], _loss(earlier - count))
         for (label, count), earlier in zip(steps.items(), before, strict=False)
         if people["came"]
     ]
+
+
+def _loss(people: int) -> str:
+    return f"{people:,} dropped out" if people else "-"
 
 
 def _begun(study: Study) -> QuerySet[Visit]:
@@ -82,6 +88,13 @@ def by_task(study: Study) -> list[Bar]:
         *(Bar(form_titles[name], sent.get(name, 0), asked) for name, asked in forms.items()),
         *(Bar(titles[name], stored.get(name, 0), asked) for name, asked in takes.items()),
     ]
+
+
+def by_visit(study: Study) -> list[Bar]:
+    """Visits finished, out of those that have opened for people who are still enrolled."""
+    opened = Visit.objects.filter(participant__in=analysed(study), opens_at__lte=timezone.now())
+    rows = opened.values_list("name").annotate(done=Count("completed_at"), n=Count("pk"))
+    return [Bar(*row) for row in rows.alias(place=Min("order")).order_by("place", "name")]
 
 
 def by_browser(study: Study) -> list[Bar]:

@@ -24,6 +24,7 @@ from studies.staff.forms import require_seen
 from studies.staff.pages import staff_page
 
 PAGE_ROWS = 20
+FEWEST_FOR_AN_EXPERIMENT = 10  # before the overview suggests one
 
 
 def _page(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
@@ -39,11 +40,13 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     return _page(
         request,
         "overview",
+        has_enough_people=len(people) >= FEWEST_FOR_AN_EXPERIMENT,
         is_full=study.recruiting and not has_room(study, Protocol.Stage.PUBLISHED),
         background=overview_warning(study),
         statuses=dict(progress.counted(study).values_list("status").annotate(Count("pk"))),
         funnel=progress.funnel(study),
         tasks=progress.by_task(study),
+        visits=progress.by_visit(study),
         browsers=progress.by_browser(study),
         distributions=[sample.distribution(people, *each) for each in scales.items()],
         classes=sample.classes(people),

@@ -138,7 +138,10 @@ class Definition(Part, Document):
             raise field_error("The first visit must be on day 0.", "windows", 0, "day")
         for index, (earlier, later) in enumerate(pairwise(self.windows), 1):
             if later.day < (free := earlier.day + earlier.open_days):
-                message = f"Visit “{earlier.name}” is still open then. Choose day {free} or later."
+                message = (
+                    f"Visit “{earlier.name}” is still open then. Choose day {free} or later, or "
+                    "shorten that visit."
+                )
                 raise field_error(message, "windows", index, "day")
         return self
 

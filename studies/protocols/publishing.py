@@ -13,6 +13,7 @@ from studies.access.models import Study
 from studies.protocols.definition import Definition
 from studies.protocols.languages import language_name
 from studies.protocols.models import ConsentText, Protocol, SafetyTeam, StudyScale, latest
+from studies.protocols.starter import CONSENT, CONSENT_WITHOUT_SELF_HARM
 from studies.protocols.validation import Location, rule_errors
 
 
@@ -55,6 +56,16 @@ def obstacles(study: Study, definition: Definition) -> Iterator[Obstacle]:
             if text and not definition.translations[language].get(text):
                 message = f"Translate the {what} into {language_name(language)}."
                 yield Obstacle(f"languages/{language}", message)
+
+
+def cautions(definition: Definition) -> Iterator[Obstacle]:
+    """What staff have probably overlooked, although it does not prevent publishing."""
+    if not definition.contact:
+        message = "There is no contact text, so participants cannot reach the study's staff."
+        yield Obstacle("welcome", message)
+    if definition.consent in (CONSENT, CONSENT_WITHOUT_SELF_HARM):
+        message = "The consent text is still the sample. Use the one your ethics board approved."
+        yield Obstacle("consent", message)
 
 
 def _section_of(definition: Definition, location: Location) -> str:

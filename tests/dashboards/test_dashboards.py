@@ -290,3 +290,28 @@ def test_a_page_builds_its_menu_once(client, study, monkeypatch):
     monkeypatch.setattr(tags, "menu_for", lambda *given: built.append(1) or menu_for(*given))
     page = client.get(url("review")).text
     assert (len(built), page.count(f'href="{url("worklist")}"')) == (1, 3)
+
+
+@pytest.mark.stack
+def test_the_overview_shows_how_many_finished_each_visit_that_has_opened(client, settings, study):
+    settings.PATAKA_SENDS_EMAIL = True
+    windows = [{"name": f"week {week}", "day": 7 * week} for week in (0, 2, 10, 12)]
+    make_open_study(study, windows=windows)
+    first, second, gone = (make_enrolled(study) for _ in range(3))
+    for person in (first, second, gone):
+        person.visits.filter(order__lte=1).update(opens_at=timezone.now())
+    first.visits.filter(order=2).update(opens_at=timezone.now())
+    first.visits.filter(order__lte=1).update(completed_at=timezone.now())
+    withdraw(gone)
+    page = client.get(url("overview"))
+    shown = [(bar.label, bar.count, bar.of) for bar in page.context["visits"]]
+    assert shown == [("week 0", 1, 2), ("week 2", 1, 2), ("week 10", 0, 1)]
+    assert "week 10" in page.text
+
+
+def test_an_experiment_is_suggested_only_with_enough_people(client, study):
+    finished(study)
+    assert "Next: find participants" in client.get(url("overview")).text
+    for number in range(9):
+        make_visit(study, str(number))
+    assert "Next: run an experiment" in client.get(url("overview")).text

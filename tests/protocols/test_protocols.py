@@ -3,10 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.errors import Refused
+from studies.protocols.drafts import save_draft
 from studies.protocols.publishing import freeze, obstacles
 from studies.protocols.questionnaires import PHQ9
 from studies.protocols.scales import SCALES
-from tests.factories import make_definition, make_enrolled
+from tests.factories import make_definition, make_enrolled, make_member, make_study
 
 
 @given(st.dictionaries(st.sampled_from("123456789"), st.integers(0, 3), max_size=6))
@@ -60,3 +61,13 @@ def test_each_language_needs_its_consent_text_and_crisis_resources(study):
         ("languages/fr", "Translate the consent text into French."),
         ("languages/fr", "Translate the crisis resources into French."),
     ]
+
+
+def test_publishing_warns_of_a_missing_contact_and_the_sample_consent(db, client):
+    study = make_study()
+    client.force_login(make_member(study))
+    own = {"contact": "Ring the lab.", "consent": "Our own terms."}
+    for changes, warned in [({}, True), (own, False)]:
+        save_draft(study, make_definition(**changes))
+        page = client.get("/staff/mood/protocol/publish/").text
+        assert ("no contact text" in page, "still the sample" in page) == (warned, warned)

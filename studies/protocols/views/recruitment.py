@@ -54,7 +54,7 @@ def _page(request: HttpRequest, study: Study, **bound: forms.BaseForm) -> HttpRe
         "protocols/links.html",
         "Links and recruitment",
         links=shown,
-        public=bool(settings.PATAKA_URL),
+        public=settings.PATAKA_URL.startswith("https:"),
         **blank | bound,
     )
 

@@ -10,7 +10,7 @@ from studies.access.models import Study
 from studies.protocols import languages
 from studies.protocols.drafts import draft_of
 from studies.protocols.models import Protocol, latest
-from studies.protocols.publishing import asks_consent_again, freeze, obstacles
+from studies.protocols.publishing import asks_consent_again, cautions, freeze, obstacles
 from studies.protocols.sections import SECTIONS, changed_sections
 from studies.protocols.views.editor import done
 from studies.staff.forms import fingerprint, require_seen
@@ -43,6 +43,7 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         draft=draft,
         published=published,
         obstacles=list(obstacles(study, draft)),
+        cautions=list(cautions(draft)),
         changed=[SECTIONS[name].title for name in changed],
         asks_again=asks_consent_again(study, draft),
         translations=languages.progress(study, draft),
