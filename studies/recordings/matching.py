@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from analysis.errors import Refused
 from analysis.tables.manifest import tidy_id, tidy_name
 from analysis.tables.paths import caseless
 from analysis.tables.reading import Line
+from analysis.tables.spelling import unpadded
 from studies.recordings.intake import digest
 from studies.recordings.models import Recording
 
@@ -46,16 +47,22 @@ class RecordingFinder:
         people = "visit__participant", "visit__participant__code", "visit__name"
         rows = recordings.values_list("pk", "name", "sha256", *people, "task", "start_s", "end_s")
         self.by_pk = {row[0]: Known(*row) for row in rows}
-        self.by_file_name, self.by_hash = defaultdict[str, list[Known]](list), defaultdict(list)
+        self.by_name, self.by_ending, self.by_hash = (
+            defaultdict[object, list[Known]](list) for _ in range(3)
+        )
         for known in self.by_pk.values():
-            self.by_file_name[_parts(known.name)[-1]].append(known)
+            parts = _parts(known.name)
+            self.by_name[parts].append(known)
+            for start in range(1, len(parts)):
+                self.by_ending[parts[start:]].append(known)
             self.by_hash[known.sha256].append(known)
 
     def find(self, line: Line) -> int | None:
         """The recording's id, or None if there is none. Refuses a row that fits several."""
         path = line.cells.get("path", "").replace("\\", "/")
         found = self._exported(path) or self._named(path) or self._same_content(path)
-        found = [known for known in found if _agrees(known, line)]
+        exact = [known for known in found if _agrees(known, line, caseless)]
+        found = exact or [known for known in found if _agrees(known, line, unpadded)]
         if len(found) > 1:
             raise Refused(
                 f"{path} fits {len(found)} recordings. Tell them apart with more of the path, or "
@@ -74,13 +81,11 @@ class RecordingFinder:
 
     def _named(self, path: str) -> Sequence[Known]:
         """Those named exactly so, or else those whose name ends the path or is ended by it."""
-        parts, fitting = _parts(path), defaultdict[int, list[Known]](list)
-        for known in self.by_file_name.get(parts[-1], ()):
-            own = _parts(known.name)
-            shared = min(len(own), len(parts))
-            if own[-shared:] == parts[-shared:]:
-                fitting[3 * shared + (own == parts) + (known.name == path)].append(known)
-        return fitting[max(fitting)] if fitting else []
+        parts = _parts(path)
+        alike = self.by_name.get(parts, [])
+        exact = [known for known in alike if known.name == path]
+        shorter = (self.by_name.get(parts[start:]) for start in range(1, len(parts)))
+        return exact or alike or self.by_ending.get(parts) or next(filter(None, shorter), [])
 
     def _same_content(self, path: str) -> Sequence[Known]:
         try:
@@ -96,13 +101,11 @@ def _parts(path: str) -> tuple[str, ...]:
     return PurePosixPath(caseless(path).replace("\\", "/")).parts or ("",)
 
 
-def _agrees(known: Known, line: Line) -> bool:
+def _agrees(known: Known, line: Line, key: Callable[[str], str]) -> bool:
     """Whether whatever else the row says of its recording is true of this one."""
     names = {"participant": tidy_id, "visit": tidy_id, "task": tidy_name}
     for column, tidy in names.items():
-        if line.text(column) and caseless(tidy(line.text(column))) != caseless(
-            getattr(known, column)
-        ):
+        if line.text(column) and key(tidy(line.text(column))) != key(getattr(known, column)):
             return False
     for column in ("start_s", "end_s"):
         given, own = line.decimal(column), getattr(known, column)

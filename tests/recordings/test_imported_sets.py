@@ -52,6 +52,12 @@ def test_a_table_as_a_spreadsheet_saves_it_becomes_a_set(study, bring):
     assert stored_sets(Recording.objects.all()) == [Imported("mine")]
 
 
+def test_a_row_whose_visit_lost_its_zero_in_a_spreadsheet_still_fits(study, bring):
+    study.participants.get(code="p0").visits.update(name="01")
+    bring("path,participant,visit,x\none.wav,P0,1,5")
+    assert stored() == {"a/one.wav": {"x": 5}}
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
