@@ -22,7 +22,7 @@ from studies.api.common import (
     study_for,
 )
 from studies.api.schemas import Cursor, Page, PredictionOut, RunIn, RunOut
-from studies.experiments import running
+from studies.experiments import running, steps
 from studies.experiments.forms import RunForm
 from studies.experiments.models import Run
 from studies.exporting.scope import Scope
@@ -86,7 +86,7 @@ def list_predictions(request: Any, slug: str, id: int, cursor: Query[Cursor]) ->
 @lru_cache(maxsize=1)
 def _predictions(pk: int, ended_at: datetime | None) -> pd.DataFrame:
     """Kept for the next page. The time tells a run from another that had its number."""
-    return running.predictions(Run.objects.defer("result").get(pk=pk))
+    return steps.predictions(Run.objects.defer("result").get(pk=pk))
 
 
 def _runs(study: Study) -> QuerySet[Run]:

@@ -169,7 +169,7 @@ def _feature_column(need: Input, name: str) -> Column:
 
 
 def _predictions(scope: Scope) -> Table:
-    from studies.experiments.running import predictions
+    from studies.experiments.steps import predictions
 
     shown = ["participant", "visit", "repeat", "fold", "label", "score", "predicted"]
 

@@ -16,7 +16,7 @@ from studies.access.limits import Limit
 from studies.access.models import AuditEntry
 from studies.api import common
 from studies.api.models import Token
-from studies.experiments import running
+from studies.experiments import running, steps
 from studies.recordings.models import Recording
 from studies.recordings.stores import load_features
 from tests.access.forms import fields_of
@@ -100,7 +100,7 @@ def test_an_experiment_from_start_to_predictions(api, study, drain):
     assert everything(api, "runs") == [state := api.get(ROOT + route).json()]
     assert (state["status"], state["metrics"]) == ("done", run.result["metrics"])
     assert api.get(f"{ROOT}{route}/result").json() == run.result
-    assert everything(api, f"{route}/predictions") == running.predictions(run).to_dict("records")
+    assert everything(api, f"{route}/predictions") == steps.predictions(run).to_dict("records")
     features = {row["recording"]: row["values"] for row in everything(api, "features/quality")}
     stored = load_features(Recording.objects.values_list("pk", flat=True), "quality")
     assert {pk: row["snr_db"] for pk, row in features.items()} == pytest.approx(

@@ -12,7 +12,7 @@ from studies.access.models import Study
 from studies.custody import erasure
 from studies.custody.jobs import erase_those_who_asked
 from studies.demo import voices
-from studies.experiments import retraining, running
+from studies.experiments import retraining, running, steps
 from studies.experiments.models import Partition, Run, TrainedModel
 from studies.experiments.partitions import draw
 from studies.importing.report import Report
@@ -48,7 +48,7 @@ def test_erasure_reaches_all_that_was_made_from_someone(db, drain, monkeypatch, 
     retraining.promote(TrainedModel.objects.get(), by=None)
     drain()
     person = TrainedModel.objects.get().people.first()
-    before = running.predictions(Run.objects.get())
+    before = steps.predictions(Run.objects.get())
     own = [*person.visits.get().recordings.values_list("audio", flat=True)]
     own += encrypted_storage.walk(f"frames/{person.pk}")
     waiting = study.imports.create(status="done", result=Report(codes=[person.code]).dump())
@@ -62,7 +62,7 @@ def test_erasure_reaches_all_that_was_made_from_someone(db, drain, monkeypatch, 
     assert Recording.objects.count() == 29
     assert TrainedModel.objects.get().trained_on_erased
     others = before[before["participant"] != person.code].reset_index(drop=True)
-    assert running.predictions(Run.objects.get()).equals(others)
+    assert steps.predictions(Run.objects.get()).equals(others)
     assert admin_client.get(run.get_absolute_url()).status_code == 200
     assert (
         "since been erased" in admin_client.get(TrainedModel.objects.get().get_absolute_url()).text
