@@ -20,6 +20,7 @@ SLOW = {"timeout": 240_000}
 
 def picture(page, name):
     if folder := os.environ.get("PICTURES"):
+        page.wait_for_load_state()
         page.screenshot(path=Path(folder, f"{name}.png"))
 
 
@@ -87,6 +88,7 @@ def first_study(page, pataka, folder):
     page.get_by_role("heading").get_by_role("link", name="Safety").click()
     page.get_by_label("Safety plan").fill("We call within a day.")
     page.get_by_role("button", name="Save to the draft").click()
+    expect(page.get_by_text("Saved to the draft")).to_be_visible()
     picture(page, "protocol")
     page.get_by_role("link", name="Publish…").click()
     page.get_by_role("button", name="Publish").click()
