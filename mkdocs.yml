@@ -11,6 +11,7 @@ validation:
 theme:
   name: readthedocs
   highlightjs: false # which would load a script from another site
+extra_css: [manual.css]
 markdown_extensions:
   - toc: {permalink: true}
 plugins:
