@@ -74,7 +74,10 @@ def _welcome(
 ) -> HttpResponse:
     signer = signing.Signer(salt=f"join {protocol.study_id}")
     resume_url = "" if "PROLIFIC_PID" in ids else returning.resume_url(request, protocol)
-    way_back = {"resume_url": resume_url, "may_return": protocol.stage != Protocol.Stage.PREVIEW}
+    way_back: dict[str, Any] = {
+        "resume_url": resume_url,
+        "may_return": protocol.stage != Protocol.Stage.PREVIEW,
+    }
     if not enrolment.has_room(protocol.study, protocol.stage):
         return _render(request, protocol, "closed", **way_back)
     try:

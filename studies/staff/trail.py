@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.apps import apps
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
@@ -36,7 +37,11 @@ class Trail(admin.ModelAdmin):
         return entry.action.replace("_", " ")  # as 0.1.0 wrote some, and entries never change
 
     def about(self, entry: AuditEntry) -> str:
-        return f"{entry.model.partition('.')[2]} {entry.key}"
+        try:
+            noun = apps.get_model(entry.model)._meta.verbose_name
+        except (LookupError, ValueError):  # it is about nothing, or about a model since renamed
+            noun = entry.model.partition(".")[2]
+        return f"{noun} {entry.key}"
 
 
 class StudyTrail(StudyList, Trail):

@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from studies.access import audit
-from studies.access.models import Study
+from studies.access.models import AuditEntry, Study
 from studies.jobs import heartbeat
 from tests.factories import make_member, make_study
 
@@ -58,3 +58,11 @@ def test_the_trail_keeps_what_a_member_did_until_they_left(study, client):
     audit.record(user, audit.REVOKED_TOKEN)
     shown = client.get("/staff/mood/audit-trail/", {"q": "ana"}).context["cl"].result_list
     assert [entry.action for entry in shown] == ["made a token", "signed in"]
+
+
+def test_the_trail_names_what_an_entry_is_about_in_plain_words(study, client):
+    audit.record(None, "edited", study=study, about=(member := study.memberships.get()))
+    study_entry = {"study": study, "action": "edited", "key": "3"}
+    AuditEntry.objects.create(model="gone.oldthing", **study_entry)
+    page = client.get("/staff/mood/audit-trail/").text
+    assert (f"staff member {member.pk}" in page, "oldthing 3" in page) == (True, True)

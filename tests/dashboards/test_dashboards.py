@@ -242,7 +242,7 @@ def test_takes_are_reviewed_by_keyboard(live_server, client, study, open_page):
     session = client.cookies["sessionid"].value
     page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
     page.goto(live_server.url + url("worklist"))
-    page.get_by_role("link", name="Review takes").click()
+    page.get_by_role("link", name="Review recordings").click()
 
     def at(number):
         expect(page.locator(".review h2")).to_contain_text(takes[number].visit.participant.code)
