@@ -11,7 +11,6 @@ from studies.experiments import planning, steps, validation
 from studies.experiments.jobs import runs as jobs
 from studies.experiments.models import Run
 from studies.experiments.selection import known_table, with_background
-from studies.experiments.steps import predictions as predictions
 from studies.recordings.extraction import ensure_inputs
 
 SLOW_MINUTES = 3
