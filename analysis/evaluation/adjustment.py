@@ -4,8 +4,10 @@ A model has a row per visit, which holds the mean over the visit's tasks. Each t
 mean is a covariate, so a skipped task moves nothing.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -50,11 +52,15 @@ class Model:
         values = values.loc[visits].to_numpy()
         names = ["within", "between", *self.terms.columns[1:]] if self.split else list(self.terms)
         found = np.full((len(names), features.shape[1], len(COLUMNS)), np.nan)
-        patterns, pattern_of = np.unique(cells.notna().to_numpy().T, axis=0, return_inverse=True)
-        for number, present in enumerate(patterns):
+        known = cells.notna().to_numpy()
+        patterns = defaultdict(list)  # features that are missing in the same places share a design
+        for column, present in enumerate(known.T):
+            patterns[np.packbits(present).tobytes()].append(column)
+        for columns in map(np.array, patterns.values()):
+            present = known[:, columns[0]]
             tasks = np.zeros((len(visits), task_of.max() + 1))
             tasks[visit_of[present], task_of[present]] = 1
-            kept, columns = tasks.any(axis=1), np.flatnonzero(pattern_of == number)
+            kept = tasks.any(axis=1)
             found[:, columns, -1] = count = len(np.unique(people[kept]))
             if count < max(FEWEST_PEOPLE, (people.max() + 1) / 2):
                 continue
@@ -78,7 +84,7 @@ class Model:
         With `within`, only the differences between a person's own visits count.
         """
         people = self._people
-        tasks = pd.crosstab(self.rows["visit_id"], self.rows["task"]).clip(upper=1)
+        tasks = self.rows.groupby(["visit_id", "task"]).size().unstack(fill_value=0).clip(upper=1)
         covariates = self.covariates | {TASK: tasks.div(tasks.sum(axis=1), axis=0)}
         term = self.terms.loc[people.index].to_numpy()[:, :1]
         two_valued = len(np.unique(term)) == 2
@@ -109,7 +115,7 @@ class Model:
         visits = self._people.index
         return [name for name, c in self.covariates.items() if c.loc[visits].nunique().max() > 1]
 
-    @property
+    @cached_property
     def _people(self) -> pd.Series:
         return self.rows.groupby("visit_id")["participant"].first()
 

@@ -151,8 +151,11 @@ def _transfer(result: Result, validation: Validation) -> Found:
         )
         yield "shift", f"The two studies differ markedly in {names}."
     if validation["overlap"] is None:
-        message = "This model keeps no hashes of its training audio, so overlap was not checked."
-        yield "overlap", f"{message} If it trained on any of these people, the figures flatter it."
+        message = (
+            "This model keeps no hashes of its training audio, so overlap was not checked. If it "
+            "trained on any of these people, it will look better than it is."
+        )
+        yield "overlap", message
     elif validation["overlap"]:
         people = counted(validation["overlap"], "participant")
         yield "overlap", f"Left out, because the model trained on their audio: {people}."
@@ -174,7 +177,8 @@ def _limits(result: Result) -> Found:
         people = f"{counted(count, 'held-out participant')} {'has' if count == 1 else 'have'}"
         yield "small_sample", f"Only {people} {smallest}, so the figures are rough."
     if (uses := result.test_set_uses) > 1:
-        yield "looks", f"This is run {uses} on this partition. The best of many runs flatters."
+        warning = "The best of many runs will look better than it is."
+        yield "looks", f"This is run {uses} on this partition. {warning}"
 
 
 def _gap_text(gap: Gap) -> str:

@@ -80,15 +80,20 @@ def run_fold(
     `optimism` and `sessions` each add the scores of an invalid practice, to show what it claims.
     """
     train, test = sides(data, fold)
-    fitted = clone(system).fit(train)
+    result = score_fold(clone(system).fit(train), train, test, fold)
+    invalid = {"claimed": _chosen_on_test(system, data, fold)} if optimism else {}
+    invalid |= {"sessions": _session_left_out(system, data, fold)} if sessions else {}
+    return result.model_copy(update={"optimism": as_lists(invalid)})
+
+
+def score_fold(fitted: System, train: Dataset, test: Dataset, fold: Fold) -> FoldResult:
+    """Score the test set by a system that was fitted on `train`, and by the baselines."""
     scores = fitted.decision_function(test)
     strongest = sorted(fitted.drivers_.items(), key=lambda item: -abs(item[1]))[:STRONGEST]
     shortened = {
         str(s): fitted.decision_function(cut) for s, cut in lengths.shortened(test).items()
     }
     alone, with_speech = baseline_scores(train, test, fitted.inner_, scores)
-    invalid = {"claimed": _chosen_on_test(system, data, fold)} if optimism else {}
-    invalid |= {"sessions": _session_left_out(system, data, fold)} if sessions else {}
     return FoldResult(
         repeat=fold.repeat,
         number=fold.number,
@@ -99,7 +104,6 @@ def run_fold(
         with_speech=as_lists(with_speech),
         parts=as_lists(fitted.part_scores(test)),
         lengths=as_lists(shortened),
-        optimism=as_lists(invalid),
         inner_visits=train.visits.index.tolist(),
         inner=fitted.inner_.tolist(),
         choices=fitted.choices_,
@@ -135,8 +139,8 @@ def _chosen_on_test(system: System, data: Dataset, fold: Fold) -> Floats:
     The test set plays the part of the only inner fold. The fitted system is thrown away.
     """
     both = data.of_people((*fold.train, *fold.test))
-    both = both.having(inner=np.where(both.table["participant"].isin(fold.test), 0, -1))
-    return clone(system).fit(both).inner_[both.visits["participant"].isin(fold.test).to_numpy()]
+    both = both.having(inner=np.where(both.rows_of(fold.test), 0, -1))
+    return clone(system).fit(both).inner_[both.visit_folds == 0]
 
 
 def _session_left_out(system: System, data: Dataset, fold: Fold) -> Floats:

@@ -75,54 +75,66 @@ def auc(positive: Mask, scores: Floats, weights: Weightings) -> Floats:
     >>> auc(np.array([False, True, False, True]), np.arange(4.0), Weightings.single(np.ones(4)))
     array([0.75])
     """
-    return _of_roc(positive, scores, weights)[0]
+    return _auc(*_ranked(positive, scores, weights))
 
 
 def eer(positive: Mask, scores: Floats, weights: Weightings) -> Floats:
     """The equal error rate: where the ROC curve crosses false alarms = misses."""
-    return _of_roc(positive, scores, weights)[1]
+    return _eer(*_ranked(positive, scores, weights))
 
 
-def _of_roc(positive: Mask, scores: Floats, weights: Weightings) -> tuple[Floats, Floats]:
+def _ranked(positive: Mask, scores: Floats, weights: Weightings) -> tuple[NDArray, ...]:
+    """The rows by falling score: their class, whether each ends a run of ties, and its weights."""
     order = np.argsort(-scores)
-    unit, share = weights.unit[order], weights.share[order]
-    return _walk_roc(positive[order], scores[order], weights.counts, unit, share)
+    scores, ends = scores[order], np.ones(len(order), bool)
+    ends[:-1] = scores[1:] != scores[:-1]
+    return positive[order], ends, weights.counts, weights.unit[order], weights.share[order]
 
 
 @njit(cache=True, error_model="numpy")
-def _walk_roc(
-    positive: Mask, scores: Floats, counts: Floats, unit: NDArray, share: Floats
-) -> tuple[Floats, Floats]:
-    """Each weighting's AUC and EER, from rows in falling order of score."""
+def _auc(positive: Mask, ends: Mask, counts: Floats, unit: NDArray, share: Floats) -> Floats:
     size = counts.shape[1]
-    totals, now, before = np.zeros((2, size)), np.zeros((2, size)), np.zeros((2, size))
-    area, crossing = np.zeros(size), np.zeros(size)
-    for row in range(len(scores)):
-        side, own, weight = int(positive[row]), unit[row], share[row]
-        for k in range(size):
-            totals[side, k] += weight * counts[own, k]
-    for row in range(len(scores)):
-        side, own, weight = int(positive[row]), unit[row], share[row]
-        for k in range(size):
-            now[side, k] += weight * counts[own, k]
-        if row + 1 < len(scores) and scores[row + 1] == scores[row]:
-            continue
-        for k in range(size):
-            negatives, positives = totals[0, k], totals[1, k]
-            false, true = before[0, k], before[1, k]
-            across, up = now[0, k] - false, now[1, k] - true
-            area[k] += across * (true + up / 2)
-            # The part of this step that lies before the crossing.
-            ahead = (positives - true) * negatives - false * positives
-            length = across * positives + up * negatives
-            crossing[k] += across * (min(max(ahead / length, 0.0), 1.0) if length > 0 else 0.0)
-        for k in range(size):
-            before[0, k], before[1, k] = now[0, k], now[1, k]
-    for k in range(size):
-        pairs = totals[0, k] * totals[1, k]
-        area[k] /= pairs
-        crossing[k] = crossing[k] / totals[0, k] if pairs > 0 else np.nan
-    return area, crossing
+    false, true, area = np.zeros(size), np.zeros(size), np.zeros(size)
+    across, up = np.zeros(size), np.zeros(size)  # the curve's step for the present run of ties
+    for row in range(len(ends)):
+        _add(up if positive[row] else across, counts[unit[row]], share[row])
+        for k in range(size if ends[row] else 0):
+            area[k] += across[k] * (true[k] + up[k] / 2)
+            false[k], true[k], across[k], up[k] = false[k] + across[k], true[k] + up[k], 0, 0
+    return area / (false * true)
+
+
+@njit(cache=True, error_model="numpy")
+def _eer(positive: Mask, ends: Mask, counts: Floats, unit: NDArray, share: Floats) -> Floats:
+    size = counts.shape[1]
+    negatives, positives, found = np.zeros(size), np.zeros(size), np.full(size, np.nan)
+    for row in range(len(ends)):
+        _add(positives if positive[row] else negatives, counts[unit[row]], share[row])
+    false, true = np.zeros(size), np.zeros(size)
+    last_false, last_gap = np.zeros(size), -negatives * positives
+    searching = np.flatnonzero(last_gap < 0)
+    for row in range(len(ends)):
+        _add(true if positive[row] else false, counts[unit[row]], share[row])
+        left = 0
+        for k in searching[: len(searching) if ends[row] else 0]:
+            gap = false[k] * positives[k] - (positives[k] - true[k]) * negatives[k]
+            if gap >= 0:
+                part = last_gap[k] / (last_gap[k] - gap)
+                found[k] = (last_false[k] + part * (false[k] - last_false[k])) / negatives[k]
+            else:
+                last_false[k], last_gap[k], searching[left] = false[k], gap, k
+                left += 1
+        if ends[row]:
+            searching = searching[:left]
+        if not len(searching):
+            break
+    return found
+
+
+@njit(cache=True)
+def _add(totals: Floats, counts: Floats, share: float) -> None:
+    for k in range(len(totals)):
+        totals[k] += share * counts[k]
 
 
 def confusion(labels: NDArray, predicted: NDArray, weights: Weightings, classes: int) -> Floats:

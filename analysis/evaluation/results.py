@@ -78,9 +78,8 @@ def summarise(
     named["baselines"] |= baselines.from_earlier_visits(data, held.table.index, info.criteria.label)
     with_speech = named.pop("with_speech")
     measured = {g: {n: held.estimates(s) for n, s in each.items()} for g, each in named.items()}
-    predicted = (np.concatenate([f.probabilities for f in folds]) if data.classes else scores)[
-        :, -1
-    ]
+    outputs = np.concatenate([fold.probabilities for fold in folds]) if data.classes else scores
+    predicted = outputs[:, -1]
     metrics = held.estimates(scores) | calibration.summary(held, predicted)
     strata = _demographic_strata(data, held)
     if strata.nunique() < 2:

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from analysis.documents import Document
+from analysis.evaluation.criteria import Criteria
 
 
 class Estimate(TypedDict):
@@ -246,6 +247,10 @@ class Performance(Document):
     versions: dict[str, str]
     headline: str = ""
     findings: list[Finding] = []
+
+    @property
+    def criteria(self) -> Criteria:
+        return Criteria(self.settings.get("label", ""), tuple(self.settings.get("where", ())))
 
 
 class Result(Performance):

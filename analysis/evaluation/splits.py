@@ -104,13 +104,14 @@ def leave_one_out(data: Dataset, column: str) -> list[Fold]:
 
     Someone with several is tested with the one they used most, and trains for none of them.
     """
-    used = pd.crosstab(data.table["participant"], data.table[column].rename("used"))
-    used = used.drop(columns="", errors="ignore")
-    if not 2 <= used.shape[1] <= MOST_FOLDS:
+    count = len(set(data.table[column].unique()) - {""})
+    if not 2 <= count <= MOST_FOLDS:
         raise Refused(
             f"Leaving out one {column} at a time needs 2 to {MOST_FOLDS} of them, but there are "
-            f"{used.shape[1]}. Use cross-validation."
+            f"{count}. Use cross-validation."
         )
+    pairs = data.table.groupby(["participant", data.table[column].rename("used")])
+    used = pairs.size().unstack(fill_value=0).drop(columns="", errors="ignore")
     most = used[used.any(axis=1)].idxmax(axis=1)
     return [
         Fold(0, number, tuple(used.index[used[name] == 0]), tuple(most.index[most == name]))
@@ -134,6 +135,7 @@ def given(data: Dataset) -> list[Fold]:
 
 def check(data: Dataset, folds: list[Fold]) -> None:
     """Refuse folds that could not be trained or scored, before any work is done."""
+    data = Dataset(data.table[["participant", "visit_id", "label"]], classes=data.classes)
     for fold in folds:
         require(data.of_people(fold.train), INNER_FOLDS, "Each training set")
     require(data.of_people({person for fold in folds for person in fold.test}), 1, "The test set")

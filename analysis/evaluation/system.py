@@ -1,7 +1,6 @@
 """What every system is to the engine."""
 
 import math
-from collections.abc import Iterable
 from statistics import fmean
 from typing import Any, Literal, Self
 
@@ -83,16 +82,6 @@ class System(BaseEstimator):
     def decision_function(self, data: Dataset) -> Floats:
         """A row of scores for each visit. With two classes, above 0 means class 1."""
         return self.decision_.transform(self.raw_scores(data))
-
-
-def listed(items: Iterable[str]) -> str:
-    """Join as a list in prose.
-
-    >>> listed("abc"), listed("a")
-    ('a, b and c', 'a')
-    """
-    *others, last = list(items) or [""]
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def selection_score(data: Dataset, scores: Floats, criterion: Criterion = "auc") -> float:

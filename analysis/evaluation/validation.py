@@ -39,7 +39,7 @@ def select(
     `trained_on` marks the recordings that the model trained on. All of their speakers are left out.
     """
     card = Card.load(stored_card)
-    own = Criteria(card.settings.get("label", ""), tuple(card.settings.get("where", ())))
+    own = card.criteria
     heard = table["participant"][np.array(trained_on or [False] * len(table), bool)]
     try:
         cohort = cohorts.select(
@@ -80,7 +80,7 @@ def experiment(
         flow=cohort.flow,
         validation={
             "study": study,
-            "label": card.settings.get("label", ""),
+            "label": card.criteria.label,
             "metrics": card.metrics,
             "differences": population.differences(_population(card), population.describe(data)),
             "overlap": len(overlap) if overlap_checked else None,

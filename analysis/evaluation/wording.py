@@ -1,6 +1,6 @@
 """Formatting of estimates and lists in sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from analysis.evaluation.schema import AddedValue, Estimate, Lead
 
@@ -27,13 +27,14 @@ METRIC_NAMES = {
 GAIN_NAMES = {"auc": "AUC gained", "mae": "MAE saved"}
 
 
-def listed(words: Sequence[str], conjunction: str = "and") -> str:
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
     """Words as a list in a sentence.
 
     >>> listed(["sex", "age", "site"])
     'sex, age and site'
     """
-    return f" {conjunction} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+    *others, last = list(words) or [""]
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def interval_text(estimate: Estimate) -> str:

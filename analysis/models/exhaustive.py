@@ -9,6 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Mask
+from analysis.models.decision import tied
 
 Subset = tuple[int, ...]
 Learner = Callable[[Floats, Mask, Floats, Floats], Floats]
@@ -43,7 +44,7 @@ def mean_aucs(learner: Learner, folds: Sequence[InnerFold], candidates: Sequence
         for fold in folds:
             train, test = fold.train.take(subset, axis=0), fold.test.take(subset, axis=0)
             scores = learner(train, fold.positive, fold.weights, test)
-            means = np.bincount(fold.visit_of, scores) / np.bincount(fold.visit_of)
+            means = tied(np.bincount(fold.visit_of, scores) / np.bincount(fold.visit_of))
             total[n] += _auc(means, means.argsort(), fold.visit_positive, fold.visit_weights)
     return np.round(total / max(len(folds), 1), 9)
 

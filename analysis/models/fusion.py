@@ -11,9 +11,7 @@ from analysis.models.decision import decide, memberships
 from analysis.models.state import storable
 
 Rule = Literal["equal", "tuned", "vote"]
-Weighting = (
-    Rule | Literal["merit", "inverse-error"] | tuple[float, ...]
-)  # the last for fixed weights
+Weighting = Rule | Literal["merit", "inverse-error"] | tuple[float, ...]  # or fixed weights
 Priors = float | tuple[float, ...]
 TENTHS = 10
 LEAST_ERROR = 0.02  # added to each part's, as a few inner folds cannot show that it is perfect
@@ -70,8 +68,6 @@ class ScoreFusion(BaseEstimator):
 
 
 def _weighted(parts: Floats, weights: Floats) -> Floats:
-    used = (weights[:, None, None] + 1e-9) * ~np.isnan(
-        parts
-    )  # a lone part counts, even at weight 0
+    used = (weights[:, None, None] + 1e-9) * ~np.isnan(parts)  # a lone part counts, even at 0
     with np.errstate(invalid="ignore"):
         return (used * np.nan_to_num(parts)).sum(axis=0) / used.sum(axis=0)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numba import njit
 from numpy.typing import DTypeLike, NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 
 from analysis.arrays import Floats
@@ -31,17 +31,20 @@ class Grouping:
             combined = combined * len(seen) + index
         # A cell's rows have the same group at every level, so groups are sums of cells.
         _, firsts, self._cell = np.unique(combined, return_index=True, return_inverse=True)
-        cells = np.arange(len(firsts))
         members = [
-            csr_array((np.ones(len(cells)), (index[firsts], cells)))[sizes >= FEWEST_IN_GROUP]
+            np.flatnonzero(index[firsts] == group)
             for _, index, sizes in levels
+            for group in np.flatnonzero(sizes >= FEWEST_IN_GROUP)
         ]
-        self._members = vstack([*members, csr_array(np.ones((1, len(cells))))], format="csr")
+        members.append(np.arange(len(firsts)))
+        cells, starts = np.concatenate(members), np.cumsum([0, *map(len, members)])
+        self._members = csr_array((np.ones(len(cells)), cells, starts))  # groups x cells
 
     def statistics(self, x: Floats) -> tuple[Floats, Floats]:
         """Each column's mean and inverse deviation in each group, and last over all rows."""
-        moments = _moments(x, self._cell, self._members.shape[1])
-        count, total, squares = (self._members @ each for each in moments)
+        moments = _moments(np.ascontiguousarray(x), self._cell, self._members.shape[1])
+        sums = self._members @ moments.reshape(len(moments), 3 * x.shape[1])
+        count, total, squares = sums.reshape(len(sums), 3, x.shape[1]).swapaxes(0, 1)
         mean = total / np.maximum(count, 1)
         variance = squares / np.maximum(count, 1) - mean**2
         varies = variance > 1e-12 * mean**2
@@ -49,6 +52,7 @@ class Grouping:
 
     def z_scores(self, x: Floats, dtype: DTypeLike) -> NDArray:
         """What a `GroupScaler` that was fitted on these rows makes of them."""
+        x = np.ascontiguousarray(x)
         return _standardise(x, self._chosen, *self.statistics(x), np.empty(x.shape, dtype))
 
 
@@ -68,7 +72,7 @@ class GroupScaler(BaseEstimator):
         return self
 
     def transform(self, x: Floats, groups: Sequence[NDArray] = ()) -> Floats:
-        chosen = _narrowest(groups, self.keys_, len(x))
+        x, chosen = np.ascontiguousarray(x), _narrowest(groups, self.keys_, len(x))
         return _standardise(x, chosen, self.mean_, self.gain_, np.empty(x.shape))
 
 
@@ -85,9 +89,9 @@ def _narrowest(groups: Sequence[NDArray], known: list[NDArray], rows: int) -> ND
 
 @njit(cache=True)
 def _moments(x: Floats, groups: NDArray, count: int) -> Floats:
-    moments = np.zeros((3, count, x.shape[1]))
+    moments = np.zeros((count, 3, x.shape[1]))
     for row, group in enumerate(groups):
-        n, total, squares = moments[0, group], moments[1, group], moments[2, group]
+        n, total, squares = moments[group, 0], moments[group, 1], moments[group, 2]
         for column in range(x.shape[1]):
             known = np.isfinite(x[row, column])
             value = x[row, column] if known else 0.0

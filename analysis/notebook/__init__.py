@@ -118,7 +118,7 @@ def change(
     """Do what `pataka change` does for the set `name`, with the same result."""
     chosen: dict[str, Any] = {"outcome": outcome, "by": by, "where": where, "adjust": adjust}
     select = partial(cohort_to_follow, **chosen)
-    cohort = load(manifest, [need_of(name)], folder=folder, select=select)
+    cohort = load(manifest, [need_of(name), BACKGROUND], folder=folder, select=select)
     return model_features(cohort.data, name, exclusions=cohort.exclusions, **chosen)
 
 

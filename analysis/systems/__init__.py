@@ -20,12 +20,14 @@ class Recipe:
     """`build` takes the system's options by keyword.
 
     An option's choices are those of its `Literal` annotation. One that is
-    `Annotated[str, hint, *choices]` also takes other text, which `build` must check.
+    `Annotated[str, hint, *choices]` also takes other text, which `build` must check. A system that
+    is made of others takes the options of those builders, its `parts`, as `**options`.
     """
 
     name: str
     build: Builder
     repeats: int
+    parts: tuple[Builder, ...] = ()
 
     @property
     def method(self) -> str:
@@ -42,7 +44,7 @@ class Recipe:
         """For each option that also takes other text, what that may be."""
         return {
             name: get_args(each.annotation)[1]
-            for name, each in inspect.signature(self.build).parameters.items()
+            for name, each in self._parameters().items()
             if get_origin(each.annotation) is Annotated
         }
 
@@ -69,21 +71,35 @@ class Recipe:
 
         return {
             name: {str(value): value for value in (each.default, *listed(each.annotation))}
-            for name, each in inspect.signature(self.build).parameters.items()
+            for name, each in self._parameters().items()
         }
+
+    def _parameters(self) -> dict[str, inspect.Parameter]:
+        every = (inspect.signature(build).parameters for build in (self.build, *self.parts))
+        named = [p for own in every for p in own.values() if p.kind != p.VAR_KEYWORD]
+        last = {each.name: each for each in reversed(named)}  # so that shared options come last
+        return dict(reversed(last.items()))
 
 
 SYSTEMS: Registry[Recipe] = Registry(__name__, noun="system", plugins="pataka.systems")
 
 
-def register(name: str, *, repeats: int = 5) -> Callable[[Builder], Builder]:
+def register(
+    name: str, *, repeats: int = 5, parts: tuple[Builder, ...] = ()
+) -> Callable[[Builder], Builder]:
     """Offer a system to every command and page. Costly ones take one repeat by default."""
 
     def add(build: Builder) -> Builder:
-        SYSTEMS.add(name, Recipe(name, build, repeats))
+        SYSTEMS.add(name, Recipe(name, build, repeats, parts))
         return build
 
     return add
+
+
+def with_own_options(build: Builder, options: Mapping[str, Any]) -> "System":
+    """Build a part of a system, from those of the system's options that it has."""
+    own = inspect.signature(build).parameters
+    return build(**{name: value for name, value in options.items() if name in own})
 
 
 def names_in(text: str, option: str, known: Iterable[str] = ()) -> tuple[str, ...]:

@@ -8,8 +8,9 @@ import pandas as pd
 from analysis.errors import Refused
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.rating import Rater
-from analysis.evaluation.system import Criterion, System, listed
+from analysis.evaluation.system import Criterion, System
 from analysis.evaluation.tuned_linear import FITTED, Normalise, TunedLinear
+from analysis.evaluation.wording import listed
 from analysis.features.inputs import Input, Marks, Need, resolve, stamps
 from analysis.models.columns import Columns
 from analysis.models.state import storable

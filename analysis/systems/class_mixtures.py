@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator
 from analysis.arrays import Floats
 from analysis.errors import Refused
 from analysis.evaluation.dataset import Dataset
-from analysis.evaluation.system import System, listed
+from analysis.evaluation.system import System
+from analysis.evaluation.wording import listed
 from analysis.features.inputs import Frames as FrameInput
 from analysis.features.inputs import Input
 from analysis.models.background import BackgroundModel, thinning

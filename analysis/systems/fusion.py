@@ -12,7 +12,8 @@ from analysis.arrays import Floats
 from analysis.errors import Refused
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.folds import FoldResult
-from analysis.evaluation.system import System, listed, selection_score
+from analysis.evaluation.system import System, selection_score
+from analysis.evaluation.wording import listed
 from analysis.features.inputs import Input
 from analysis.models.fusion import Priors, Rule, ScoreFusion, Weighting
 from analysis.models.state import storable

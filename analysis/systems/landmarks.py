@@ -8,15 +8,16 @@ from sklearn import clone
 from analysis.errors import Refused
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.rating import Rater
-from analysis.evaluation.system import Criterion, System, listed
+from analysis.evaluation.system import Criterion, System
 from analysis.evaluation.tuned_linear import FITTED, Normalise, TunedLinear
+from analysis.evaluation.wording import listed
 from analysis.features.functionals import FUNCTIONALS
 from analysis.features.inputs import Input, Marks
 from analysis.features.patterns import KINDS, Interval, Measure, Sequences
 from analysis.models.patterns import BigramTopics, Durations, Keep, Ngrams
 from analysis.models.selection import best_if_better, greedy
 from analysis.models.state import storable
-from analysis.systems import names_in, register
+from analysis.systems import Builder, names_in, register, with_own_options
 from analysis.systems.acoustic import acoustic
 from analysis.systems.fusion import Fusion, fused
 from analysis.systems.grouped import Tasks, by_task
@@ -236,48 +237,20 @@ def topics(
     return by_task(system, tasks)
 
 
-@register("landmark-fusion")
-def fusion(
-    *,
-    weights: Weights = "equal",
-    n: Size = "search",
-    measure: Measures = "search",
-    types: Types = "search",
-    keep: Keeps = "search",
-    intervals: Intervals = "search",
-    functionals: Functionals = "search",
-    normalise: Normalise = "sex+task",
-    tasks: Tasks = "pooled",
-    select: Criterion = "auc",
-) -> System:
+def _parts(options: Settings) -> dict[str, System]:
+    builders: dict[str, Builder] = {"landmark-ngrams": ngrams, "landmark-durations": durations}
+    return {name: with_own_options(build, options) for name, build in builders.items()}
+
+
+@register("landmark-fusion", parts=(ngrams, durations))
+def fusion(*, weights: Weights = "equal", tasks: Tasks = "pooled", **options: Any) -> System:
     """Counts and durations of speech landmarks were fused, after Huang et al. (2019)."""
-    common: Settings = {"normalise": normalise, "select": select}
-    parts = {
-        "landmark-ngrams": ngrams(n=n, measure=measure, types=types, keep=keep, **common),
-        "landmark-durations": durations(intervals=intervals, functionals=functionals, **common),
-    }
-    return by_task(fused(parts, weights, "weights"), tasks)
+    return by_task(fused(_parts(options), weights, "weights"), tasks)
 
 
-@register("landmark-acoustic")
-def landmark_acoustic(
-    *,
-    n: Size = "search",
-    measure: Measures = "search",
-    types: Types = "search",
-    keep: Keeps = "search",
-    intervals: Intervals = "search",
-    functionals: Functionals = "search",
-    normalise: Normalise = "sex+task",
-    tasks: Tasks = "pooled",
-    select: Criterion = "auc",
-) -> System:
+@register("landmark-acoustic", parts=(ngrams, durations, acoustic))
+def landmark_acoustic(*, tasks: Tasks = "pooled", **options: Any) -> System:
     """Counts and durations of speech landmarks voted with acoustic descriptors, after Huang et al.
     (2019)."""
-    common: Settings = {"normalise": normalise, "select": select}
-    parts = {
-        "landmark-ngrams": ngrams(n=n, measure=measure, types=types, keep=keep, **common),
-        "landmark-durations": durations(intervals=intervals, functionals=functionals, **common),
-        "acoustic": acoustic(**common),
-    }
+    parts = _parts(options) | {"acoustic": with_own_options(acoustic, options)}
     return by_task(Fusion(parts, "vote"), tasks)

@@ -2,17 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 from sklearn import clone
 
 from analysis.errors import Refused
 from analysis.evaluation import comparisons, results, splits
-from analysis.evaluation.bootstrap import estimates
 from analysis.evaluation.dataset import Dataset
-from analysis.evaluation.folds import run_fold, sides
+from analysis.evaluation.folds import score_fold, sides
 from analysis.evaluation.splits import Fold
 from analysis.evaluation.system import System
 from analysis.features.inputs import stamps
@@ -60,7 +57,7 @@ def train(
     """
     training, reserve = sides(data, fold)
     fitted = clone(system).fit(training)
-    result = run_fold(_Fitted(fitted), data, fold)  # type: ignore[arg-type]
+    result = score_fold(fitted, training, reserve, fold)
     card = results.summarise(data, [result], info) | {
         "exclusions": Counter(row["reason"] for row in info.exclusions).most_common(),
         "balance": splits.balance(data, [fold]),
@@ -71,28 +68,13 @@ def train(
         "rival": None,
     }
     if comparator:
-        held, theirs = (
-            results.held_out(data, [result]),
-            comparator.system.decision_function(reserve),
-        )
+        held = results.held_out(data, [result])
+        theirs = comparator.system.decision_function(reserve)
         name = comparator.card["system"]
         card["rival"] = {
             "name": name,
-            "metrics": estimates(held.measure(theirs)),
+            "metrics": held.estimates(theirs),
             "comparisons": comparisons.paired(held, np.array(result.scores), {name: theirs}),
         }
     hashes = AudioHashes.of(training.table["sha256"]) if "sha256" in training.table else None
     return Model(fitted, card, hashes)
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    """Hands `run_fold` a system that is already fitted, so that it is not trained twice."""
-
-    system: System
-
-    def __sklearn_clone__(self) -> Self:
-        return self
-
-    def fit(self, data: Any) -> System:
-        return self.system

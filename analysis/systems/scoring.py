@@ -91,9 +91,7 @@ def _read(path: Path) -> tuple[Manifest, dict[str, str]]:
         return read_manifest(path, path.parent), written
     rows = [{"participant": "unknown", **cells} for cells in lines.values()]
     frame = pd.DataFrame(rows, list(lines), [*table.columns, "participant"])
-    numbered = frame.reindex(
-        range(2, max(lines, default=1) + 1)
-    )  # so that lines keep their numbers
+    numbered = frame.reindex(range(2, max(lines, default=1) + 1))  # lines keep their numbers
     return read_manifest(numbered, path.parent), written
 
 

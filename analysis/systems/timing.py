@@ -10,7 +10,8 @@ import pandas as pd
 from analysis.arrays import Floats, Mask
 from analysis.errors import Refused
 from analysis.evaluation.dataset import Dataset
-from analysis.evaluation.system import System, listed, selection_score
+from analysis.evaluation.system import System, selection_score
+from analysis.evaluation.wording import listed
 from analysis.features.inputs import Features, Input
 from analysis.features.timing import COLUMNS, ROBUST
 from analysis.models.classifiers import CLASSIFIERS, parse_settings, scores

@@ -1,6 +1,7 @@
 import io
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,28 @@ def test_each_planted_effect_is_found_under_its_own_name_and_in_its_unit():
     report = content("report.html", result).decode()
     for title in ("Trajectories by arm", "Change against change", "Responders ("):
         assert title in report
+
+
+def in_rooms(table, background):
+    data = measured(cohort_to_follow(table), noise(table, 2))
+    inputs = {**data.inputs, "background": background.iloc[data.table["row"]]}
+    return change(replace(data, inputs=inputs), "numbers")
+
+
+def test_a_room_that_changes_with_the_score_leads_the_report():
+    table = trial(60)
+    at_the_clinic = (table[["deviation"]] > 0).to_numpy()
+    result = in_rooms(table, noise(table, 16, seed=1) + 2 * at_the_clinic)
+    assert result["background"]["within"] < 0.001 and "between" not in result["background"]
+    first = result["findings"][0]
+    assert first["code"] == "confounded"
+    assert "background, heard where nobody speaks, moved with a person's own" in first["message"]
+
+
+def test_rooms_that_have_nothing_to_do_with_the_score_seldom_raise_an_alarm():
+    table = trial(30)
+    alarms = [in_rooms(table, noise(table, 16, seed=seed))["background"] for seed in range(12)]
+    assert sum(map(bool, alarms)) <= 2
 
 
 def test_practice_that_fades_is_not_taken_for_a_score_that_falls_the_same_way():

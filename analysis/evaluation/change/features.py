@@ -9,6 +9,8 @@ from scipy import stats
 
 from analysis.evaluation import adjustment, labels, mixed
 from analysis.evaluation.adjustment import VISIT_ORDER, Covariates, Model
+from analysis.evaluation.background import FALSE_ALARM_RATE
+from analysis.evaluation.baselines import BACKGROUND, with_missing_share
 from analysis.evaluation.change import sentences
 from analysis.evaluation.change import visits as followed
 from analysis.evaluation.change.reliability import reliability
@@ -24,6 +26,7 @@ from analysis.evaluation.change.schema import (
     Line,
 )
 from analysis.evaluation.change.visits import FEWEST_IN_GROUP
+from analysis.evaluation.corrections import holm
 from analysis.evaluation.dataset import Dataset
 from analysis.evaluation.schema import Exclusion
 from analysis.evaluation.significance.sources import Source, provenance, records, source_of
@@ -47,7 +50,8 @@ def change(
 ) -> dict[str, Any]:
     """Model the feature set `name` on the column `outcome` and on time. Labels are not read.
 
-    Gives a `ChangeResult` as plain JSON.
+    Gives a `ChangeResult` as plain JSON. If the dataset has the input `background`, the same
+    models are fitted to it, to find effects that the room or the microphone could explain.
 
     `by` is a column of groups whose courses are compared. `adjust` names covariates beside sex and
     age, or "none" to leave those out. The other arguments are only recorded.
@@ -56,13 +60,21 @@ def change(
     outcome = outcome or labels.default_scale(rows)
     visits = followed.visits_of(rows, outcome, by)
     covariates = followed.covariates(rows, outcome, adjust)
-    fits = [_score_effects(source, rows, visits, covariates)]
-    if by:
-        fits.append(_group_effects(source, rows, visits, covariates, "group", GROUP_BY_TIME))
     responders = min(_sizes(visits, "response").values()) >= FEWEST_IN_GROUP
-    if responders:
-        fits.append(_group_effects(source, rows, visits, covariates, "response", RESPONSE_BY_TIME))
-    effects = pd.concat([table for table, _ in fits], ignore_index=True)
+    groups = {"group": GROUP_BY_TIME} if by else {}
+    groups |= {"response": RESPONSE_BY_TIME} if responders else {}
+
+    def fit(features: Source) -> tuple[pd.DataFrame, Hidden]:
+        fits = [_score_effects(features, rows, visits, covariates)]
+        fits += [_group_effects(features, rows, visits, covariates, *g) for g in groups.items()]
+        hidden = {effect: names for _, own in fits for effect, names in own.items()}
+        return pd.concat([table for table, _ in fits], ignore_index=True), hidden
+
+    effects, inseparable = fit(source)
+    background = {}
+    if BACKGROUND in data.inputs and name != BACKGROUND:
+        rooms = with_missing_share(source_of(data, BACKGROUND).features)
+        background = _shown_by(fit(Source(rooms, "mean"))[0])
     means = adjustment.visit_means(source.features, rows).loc[visits.index]
 
     def clearest(*kinds: str) -> pd.DataFrame:
@@ -87,7 +99,8 @@ def change(
         by=by,
         time_unit="week" if visits["weeks"].notna().any() else "visit",
         covariates=Model(rows, visits[["score"]], covariates).adjusted_for,
-        inseparable={effect: names for _, hidden in fits for effect, names in hidden.items()},
+        inseparable=inseparable,
+        background=background,
         effects=records(effects),
         spreads=means.std().dropna().to_dict(),
         groups=_grouping(clearest(*[GROUP_BY_TIME] if by else [WITHIN, TIME]), visits, "group"),
@@ -102,6 +115,17 @@ def change(
     )
     result.headline, result.findings = sentences.headline(result), sentences.findings(result)
     return result.dump()
+
+
+def _shown_by(effects: pd.DataFrame) -> dict[str, float]:
+    """The effects that any of these features shows, each with its p.
+
+    An effect's smallest q is Simes's test of all its features. Holm's correction over the effects
+    then keeps false alarms to one analysis in twenty.
+    """
+    p = effects.groupby("effect", sort=False)["q"].min().dropna()
+    adjusted = pd.Series(holm(p), p.index)
+    return adjusted[adjusted <= FALSE_ALARM_RATE].to_dict()
 
 
 def _score_effects(

@@ -39,16 +39,16 @@ def icc(values: pd.DataFrame, people: pd.Series) -> pd.DataFrame:
 
 def stable_visits(visits: pd.DataFrame, tolerance: float) -> pd.Index:
     """Each person's longest run of visits whose `score` stays within `tolerance`."""
-    kept: list[int] = []
-    for _, scores in visits.dropna(subset="score").groupby("participant")["score"]:
-        values, best, start = scores.to_numpy(), slice(0, 1), 0
+    visits, kept = visits.dropna(subset="score"), list[int]()
+    scores = visits["score"].to_numpy()
+    for rows in visits.groupby("participant").indices.values():
+        values, best, start = scores[rows].tolist(), rows[:1], 0
         for end in range(1, len(values) + 1):
-            while np.ptp(values[start:end]) > tolerance:
+            while max(values[start:end]) - min(values[start:end]) > tolerance:
                 start += 1
-            if end - start > best.stop - best.start:
-                best = slice(start, end)
-        kept += list(scores.index[best]) if best.stop - best.start > 1 else []
-    return pd.Index(kept, dtype=int)
+            best = max(best, rows[start:end], key=len)
+        kept += best.tolist() if len(best) > 1 else []
+    return visits.index[kept]
 
 
 def reliability(

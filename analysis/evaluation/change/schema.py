@@ -64,6 +64,7 @@ class ChangeResult(FeatureAnalysis):
     time_unit: Literal["week", "visit"]
     covariates: list[str]
     inseparable: dict[str, list[str]]  # the effects that were not estimated, and what hides each
+    background: dict[str, float] = {}  # the effects that the background shows too, each with its p
     effects: list[Effect]
     spreads: dict[str, float]  # each feature's standard deviation over visits
     groups: Grouping

@@ -49,15 +49,20 @@ def findings(result: ChangeResult) -> list[Finding]:
     return with_caveats(vars(result), *_confounding(result), *found, *_limits(result))
 
 
-def _conclusion(result: ChangeResult, effect: str, aside: str = "") -> str:
+def _claim(result: ChangeResult, effect: str) -> str:
+    """What an effect says of a feature."""
     outcome = result.outcome
-    claim = {
+    return {
         WITHIN: f"moved with a person's own {outcome}",
         BETWEEN: f"differed between people with a higher and a lower mean {outcome}",
         TIME: f"drifted over time while {outcome} was held constant",
         GROUP_BY_TIME: f"changed at different rates by {result.by}",
         RESPONSE_BY_TIME: "changed at different rates in responders and the rest",
     }[effect]
+
+
+def _conclusion(result: ChangeResult, effect: str, aside: str = "") -> str:
+    claim = _claim(result, effect)
     if hidden := result.inseparable.get(effect):
         return (
             f"Nothing is claimed about which features {claim}: in these data that cannot be told "
@@ -81,6 +86,12 @@ def _conclusion(result: ChangeResult, effect: str, aside: str = "") -> str:
 
 
 def _confounding(result: ChangeResult) -> Iterator[tuple[str, str]]:
+    if claims := [f"{_claim(result, e)} (p = {p:.2g})" for e, p in result.background.items()]:
+        message = (
+            f"The background, heard where nobody speaks, {listed(claims)}. A change of room or "
+            "microphone may explain the same effect in the speech features."
+        )
+        yield "confounded", message
     for effect, names in result.inseparable.items():
         message = (
             f"The effect “{effect}” cannot be told apart from {listed(names)}, so it is left empty."
@@ -90,7 +101,7 @@ def _confounding(result: ChangeResult) -> Iterator[tuple[str, str]]:
 
 def _limits(result: ChangeResult) -> Iterator[tuple[str, str]]:
     kinds = {
-        RETEST: f"Between visits at which {result.outcome} held still",
+        RETEST: f"Between visits at which {result.outcome} was stable",
         TAKES: "Between repeated takes of one visit",
     }
     for kind, where in kinds.items():
@@ -104,7 +115,7 @@ def _limits(result: ChangeResult) -> Iterator[tuple[str, str]]:
             )
             yield "reliability", message
         elif kind == RETEST:
-            yield "reliability", "Too few scores held still to measure test-retest reliability."
+            yield "reliability", "Too few scores were stable to measure test-retest reliability."
     if result.time_unit == "visit":
         yield "design", "Time is counted in visits, as most of them have no date of their own."
     if unscored := result.counts["unscored"]:

@@ -47,7 +47,7 @@ PAPER = Paper(
     "ComParE rows need the extra `opensmile`",
     departures="The paper studied women with and without a diagnosis, and gives no fusion weight: "
     "here the weights are equal. Mixtures and i-vectors shrink from its sizes to what the training "
-    "set can bear.",
+    "set supports.",
     label="diagnosis",
     splits=("holdout",),
     test_percent=30,

@@ -28,7 +28,7 @@ PAPER = Paper(
     "visits to show what leaving out a session claims",
     departures="The paper's text leaves out one speaker, and its figure one session. Training on a "
     "speaker's other sessions lets a system recognise them, so that figure is shown only beside "
-    "the honest one. The split `speaker` leaves out one at a time as the paper did, and takes "
+    "the valid one. The split `speaker` leaves out one at a time as the paper did, and takes "
     "longer than five folds.",
     label="hamd>=18",
     bands="hamd:6,11,16,21",

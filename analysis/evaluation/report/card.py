@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from analysis.evaluation.criteria import Criteria
 from analysis.evaluation.findings import aim
 from analysis.evaluation.report import added_value, experiment, participants, performance
 from analysis.evaluation.report.page import Block, Code, Sections, Table, Verdict
@@ -49,7 +48,10 @@ def findings(stored: Mapping[str, Any]) -> list[Finding]:
         place = int(bool(card.background and card.background["confounded"]))
         found.insert(place, {"code": "rival", "message": _difference(card, card.comparator)})
     if (uses := card.test_set_uses) > 1:
-        message = f"This is look {uses} at the reserve. The best of many versions flatters."
+        message = (
+            f"The reserve has now been used {uses} times. The best of many versions will look "
+            "better than it is."
+        )
         found.append({"code": "looks", "message": message})
     return found
 
@@ -75,7 +77,7 @@ def _against(card: Card) -> list[Block]:
 
 
 def _data(card: Card) -> list[Block]:
-    criteria = Criteria(card.settings.get("label", ""), tuple(card.settings.get("where", ())))
+    criteria = card.criteria
     blocks: list[Block] = [
         f"It learned to {aim(card)} (label rule “{criteria.label}”) from "
         f"{counted(card.trained_on['visits'], 'visit')} of "
@@ -84,7 +86,7 @@ def _data(card: Card) -> list[Block]:
         Table(
             "Participants",
             **card.balance,
-            note=f"The test side is the reserve. Looks at it, with this one: {card.test_set_uses}.",
+            note=f"The test side is the reserve. Times used, with this one: {card.test_set_uses}.",
         ),
         *participants.blocks(card),
     ]

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analysis.evaluation.criteria import Criteria
 from analysis.evaluation.findings import aim
 from analysis.evaluation.report import added_value, participants, performance, plots
 from analysis.evaluation.report.page import Block, Code, Figure, Sections, Table, Verdict
@@ -34,7 +33,7 @@ def sections(stored: Mapping[str, Any]) -> Sections:
         if validation
         else [],
         "Recording length": _lengths(result),
-        "What drove it": _drivers(result),
+        "Features and settings": _drivers(result),
         "Participants": participants.blocks(result),
         "Who was left out": exclusion_blocks(result.exclusions),
         "Methods": [methods(result, frozen=bool(validation))],
@@ -44,8 +43,7 @@ def sections(stored: Mapping[str, Any]) -> Sections:
 
 def methods(result: Performance, *, frozen: bool = False) -> str:
     """A paragraph to paste into a paper. A `frozen` model was trained elsewhere."""
-    counts, settings = result.counts, result.settings
-    criteria = Criteria(settings.get("label", ""), tuple(settings.get("where", ())))
+    counts, settings, criteria = result.counts, result.settings, result.criteria
     options = ", ".join(f"{name}={value}" for name, value in settings.get("options", {}).items())
     tried = counted(counts["configurations_per_fold"], "configuration")
     sentences = [
@@ -84,7 +82,7 @@ def _lengths(result: Result) -> list[Block]:
     if not result.lengths:
         return []
     points = {f"{seconds} s": m for seconds, m in result.lengths.items()} | {"full": result.metrics}
-    x = plots.axis("Heard of each held-out recording", type="category")
+    x = plots.axis("Length used of each held-out recording", type="category")
     return [
         Figure(
             f"{METRIC_NAMES[key]} against length",
@@ -103,7 +101,7 @@ def _drivers(result: Result) -> list[Block]:
         towards = result.classes[-1] if result.classes else f"a higher {result.target}"
         note = "In brackets, the share of folds that had the feature among their 30 strongest."
         bars = plots.bars(weights, f"Mean weight towards {towards}")
-        blocks.append(Figure("Features of most weight", bars, note))
+        blocks.append(Figure("Features with the largest weights", bars, note))
     if defined := [
         [d["feature"], d["unit"], d["definition"]] for d in result.drivers if "unit" in d
     ]:

@@ -30,7 +30,7 @@ def blocks(result: Performance) -> list[Block]:
 
 
 def differences(result: Performance, validation: Validation) -> list[Block]:
-    label = result.settings.get("label", "")
+    label = result.criteria.label
     rows = [["Label rule", "yes" * (label != validation["label"]), validation["label"], label]]
     if not any(row["name"] == "Task" for row in validation["differences"]):
         here = [n for r in result.population if r["name"] == "Task" for n in r["overall"]["counts"]]

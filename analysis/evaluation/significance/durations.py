@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 from scipy import stats
 
-from analysis.features.patterns import Interval, Sequences, pattern_name
+from analysis.features.patterns import BASE, Interval, Sequences, pattern_name
 from analysis.landmarks import Landmarks
 
 INTERVALS: tuple[Interval, ...] = ("bigram", "pair")
@@ -13,20 +13,22 @@ INTERVALS: tuple[Interval, ...] = ("bigram", "pair")
 
 def intervals(recordings: Iterable[Landmarks]) -> pd.DataFrame:
     """A row for every occurrence: its `recording`, `feature` and `ms`."""
-    sequences, parts = Sequences.of(recordings), []
+    sequences, parts, names = Sequences.of(recordings), [], list[str]()
     for interval in INTERVALS:
         owners, ids, seconds = sequences.intervals(interval)
-        names = {each: f"{interval}_{pattern_name(each, 2)}_ms" for each in pd.unique(ids)}
-        part = {"recording": owners, "feature": pd.Series(ids).map(names)}
+        parts.append(pd.DataFrame({"recording": owners, "feature": ids + len(names)}))
         # Landmarks lie on a grid, so equal durations must tie wherever they start.
-        parts.append(pd.DataFrame(part).assign(ms=(1000 * seconds).round(3)))
-    return pd.concat(parts, ignore_index=True)
+        parts[-1]["ms"] = (1000 * seconds).round(3)
+        names += [f"{interval}_{pattern_name(each, 2)}_ms" for each in range(BASE**2)]
+    found = pd.concat(parts, ignore_index=True)
+    features = pd.Categorical.from_codes(found["feature"], names).remove_unused_categories()
+    return found.assign(feature=features.reorder_categories(sorted(features.categories)))
 
 
 def medians(found: pd.DataFrame, recordings: int) -> pd.DataFrame:
     """Recordings x features. Unlike a mean, a median hardly drifts with how much was said."""
-    table = found.groupby(["recording", "feature"])["ms"].median().unstack()
-    return table.reindex(range(recordings))
+    table = found.groupby(["recording", "feature"], observed=True)["ms"].median().unstack()
+    return table.set_axis(table.columns.astype(str), axis=1).reindex(range(recordings))
 
 
 def landmarks_of(feature: str) -> tuple[str, str, str]:
@@ -44,7 +46,8 @@ def definition(feature: str) -> str:
 def pooled_p(found: pd.DataFrame, labels: pd.Series) -> pd.Series:
     """The paper's test, which takes every occurrence for an independent observation."""
     p = {}
-    for feature, rows in found.join(labels, on="recording", how="inner").groupby("feature"):
+    labelled = found.join(labels, on="recording", how="inner")
+    for feature, rows in labelled.groupby("feature", observed=True):
         groups = [each.to_numpy() for _, each in rows.groupby("label")["ms"]]
         if len(groups) > 1 and rows["ms"].nunique() > 1:
             p[feature] = (stats.mannwhitneyu if len(groups) == 2 else stats.kruskal)(*groups).pvalue
