@@ -82,7 +82,7 @@ def findings(checked: Background | None) -> list[tuple[str, str]]:
     alone, added, lead = checked["alone"], checked["added_value"], checked["lead"]
     figure = f"{lead.upper()} {interval_text(alone)}, " if alone and not added else ""
     message = (
-        f"The background, heard where nobody speaks, predicts the label ({figure}p = "
+        f"The background sound predicts the label ({figure}p = "
         f"{checked['p']:.2g}). Rooms or microphones go with the label, and the speech features "
         "may show no more than that."
     )

@@ -64,7 +64,7 @@ def with_caveats(result: Mapping[str, Any], *own: tuple[str, str]) -> list[Findi
         message = "These voices are synthetic: this says nothing about people."
         found.insert(place, ("synthetic", message))
     if excluded := len(result["exclusions"]):
-        message = f"Recordings left out: {excluded}. The report gives the reasons."
+        message = f"Recordings left out: {excluded}. See “Who was left out” in the report."
         found.append(("exclusions", message))
     return [{"code": code, "message": message} for code, message in found]
 

@@ -173,9 +173,10 @@ def _people(question: Question, measure: Measure, size: float | None) -> tuple[i
 
 def _smallest(question: Question, measure: Measure, people: int) -> Answer:
     effect = _reached(lambda e: measure.power(e, people) - question.power, *measure.limits)
-    text = f"{people} people cannot show even {measure.phrase.format(measure.limits[1])}."
-    if effect is not None:
-        text = f"The smallest that {people} people can show is {measure.phrase.format(effect)}."
+    what = measure.phrase.format(measure.limits[1] if effect is None else effect)
+    text = f"With {people} people, the smallest detectable effect is {what}."
+    if effect is None:
+        text = f"{people} people are too few to detect even {what}."
     return Answer(asked="smallest", measure=measure.name, effect=effect, people=people, text=text)
 
 

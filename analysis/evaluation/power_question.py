@@ -18,7 +18,10 @@ class Question(BaseModel):
         None, gt=0, le=10, description="A difference between two groups, in standard deviations."
     )
     change: float | None = Field(
-        None, gt=0, le=10, description="A change within people, in standard deviations of it."
+        None,
+        gt=0,
+        le=10,
+        description="A change within people, in standard deviations of the change.",
     )
     correlation: float | None = Field(
         None, gt=0, lt=1, description="A correlation between a feature and a score."

@@ -37,7 +37,7 @@ def test_a_voice_that_only_tells_the_sex_shows_nothing(women_score_higher):
     result, rows = run(*women_score_higher)
     assert (rows["q"] < 0.05).sum() > 20
     assert rows["adjusted_q"].min() > 0.05
-    assert "adjusted for sex and age), no difference survived" in result["headline"]
+    assert "adjusted for sex and age), no difference was significant" in result["headline"]
     assert "sex explains" in said(result, "confounded")
     assert "rests on the regression" in said(result, "adjusted")
 
@@ -46,7 +46,7 @@ def test_adjustment_can_be_turned_off(women_score_higher):
     result, rows = run(*women_score_higher, adjust=["none"])
     assert (rows["adjusted_q"] < 0.05).sum() > 20
     assert "unadjusted" in result["headline"]
-    assert "try --adjust sex" in said(result, "confounded")
+    assert "(--adjust sex)" in said(result, "confounded")
 
 
 def test_the_effect_is_that_of_a_regression_in_which_nobody_is_dropped(women_score_higher):
@@ -70,7 +70,7 @@ def test_practice_is_not_taken_for_recovery(label):
     assert "visit order" in result["headline"]
     assert (rows["adjusted_q"] < 0.05).mean() < 0.01
     assert "visit order explains" in said(result, "confounded")
-    assert "pataka change --outcome phq9" in said(result, "change")
+    assert "change analysis with the outcome phq9" in said(result, "change")
     assert result["families"][0]["adjustment"]["visits"] == len(table)
 
 

@@ -68,13 +68,20 @@ def test_a_room_that_changes_with_the_score_leads_the_report():
     assert result["background"]["within"] < 0.001 and "between" not in result["background"]
     first = result["findings"][0]
     assert first["code"] == "confounded"
-    assert "background, heard where nobody speaks, moved with a person's own" in first["message"]
+    assert "background sound moved with a person's own" in first["message"]
 
 
 def test_rooms_that_have_nothing_to_do_with_the_score_seldom_raise_an_alarm():
     table = trial(30)
     alarms = [in_rooms(table, noise(table, 16, seed=seed))["background"] for seed in range(12)]
     assert sum(map(bool, alarms)) <= 2
+
+
+def test_participants_without_a_group_are_counted():
+    table = trial(30)
+    table.loc[table["participant"].isin(["p000", "p001"]), "covariate:arm"] = ""
+    found = [each["message"] for each in run(table, noise(table), by="arm")["findings"]]
+    assert "Participants with no arm, left out of its comparison: 2." in found
 
 
 def test_practice_that_fades_is_not_taken_for_a_score_that_falls_the_same_way():

@@ -94,7 +94,7 @@ def test_noise_with_speaker_effects_rejects_one_time_in_twenty():
     result = significance(cohort(people=90, width=1000), "numbers")
     for group in ("all", "sex=F", "sex=M"):
         assert 0.03 < (rows(result, group)["p"] < 0.05).mean() < 0.07
-    assert "no difference survived correction" in result["headline"]
+    assert "no difference was significant after correction" in result["headline"]
 
 
 def test_pooling_durations_overstates():

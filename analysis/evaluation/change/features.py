@@ -92,6 +92,7 @@ def change(
             "returning": int((visits.groupby("participant")["score"].count() > 1).sum()),
             "visits": len(visits),
             "unscored": int(visits["score"].isna().sum()),
+            "ungrouped": int((visits.groupby("participant")["group"].count() == 0).sum()),
             "recordings": len(rows),
             "features": source.features.shape[1],
         },

@@ -15,7 +15,7 @@ from analysis.evaluation.change.schema import (
 )
 from analysis.evaluation.findings import FEWEST_IN_CLASS, with_caveats
 from analysis.evaluation.schema import Estimate, Finding
-from analysis.evaluation.significance.sentences import adjusted_for, effect_text
+from analysis.evaluation.significance.sentences import adjusted_for, clearest_text, effect_text
 from analysis.evaluation.wording import listed
 
 GOOD_ICC = 0.75
@@ -81,14 +81,14 @@ def _conclusion(result: ChangeResult, effect: str, aside: str = "") -> str:
     size = effect_text(estimate(best), result.unit(best["feature"]), unit)
     return (
         f"{len({row['feature'] for row in survivors})} of {count} features {claim}{aside}. "
-        f"The clearest is {best['feature']}: {size}, q = {best['q']:.2g}."
+        f"{clearest_text(result, best['feature'], size, best['q'])}"
     )
 
 
 def _confounding(result: ChangeResult) -> Iterator[tuple[str, str]]:
     if claims := [f"{_claim(result, e)} (p = {p:.2g})" for e, p in result.background.items()]:
         message = (
-            f"The background, heard where nobody speaks, {listed(claims)}. A change of room or "
+            f"The background sound {listed(claims)}. A change of room or "
             "microphone may explain the same effect in the speech features."
         )
         yield "confounded", message
@@ -101,7 +101,7 @@ def _confounding(result: ChangeResult) -> Iterator[tuple[str, str]]:
 
 def _limits(result: ChangeResult) -> Iterator[tuple[str, str]]:
     kinds = {
-        RETEST: f"Between visits at which {result.outcome} was stable",
+        RETEST: f"Between visits with a stable {result.outcome}",
         TAKES: "Between repeated takes of one visit",
     }
     for kind, where in kinds.items():
@@ -118,6 +118,9 @@ def _limits(result: ChangeResult) -> Iterator[tuple[str, str]]:
             yield "reliability", "Too few scores were stable to measure test-retest reliability."
     if result.time_unit == "visit":
         yield "design", "Time is counted in visits, as most of them have no date of their own."
+    if result.by and (ungrouped := result.counts.get("ungrouped")):
+        message = f"Participants with no {result.by}, left out of its comparison: {ungrouped}."
+        yield "design", message
     if unscored := result.counts["unscored"]:
         message = f"Visits without a score, which only the comparison of groups uses: {unscored}."
         yield "design", message

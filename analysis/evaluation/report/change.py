@@ -95,7 +95,7 @@ def _effects(result: ChangeResult, effect: str, *, drawn: bool = False) -> list[
     if rows[0]["group"]:
         grouping = result.responders if effect == RESPONSE_BY_TIME else None
         reference = next(iter((grouping or result.groups)["sizes"]))
-        columns |= {"size": f"Extra change {unit}", "group": f"Against “{reference}”"}
+        columns |= {"size": f"Extra change {unit}", "group": f"Group (against {reference})"}
     columns |= {"p": "p", "q": "q", "n": "People"}
     table = feature_table(
         result, title, columns, [{**r, "size": estimate(r)} for r in rows], Q_NOTE

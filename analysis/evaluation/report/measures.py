@@ -14,7 +14,7 @@ from analysis.evaluation.significance.schema import FeatureAnalysis
 from analysis.spreadsheet import write_csv
 
 MOST_DRAWN = 15
-Q_NOTE = "q is p corrected for the number of features. Below 0.05, a feature survives."
+Q_NOTE = "q is p corrected for the number of features. Below 0.05, a feature is significant."
 ROBUST = (
     "Standard errors were cluster-robust by participant (CR2) and at least three quarters of the "
     "model's own, with Satterthwaite degrees of freedom. A missing covariate was a category of its "

@@ -174,7 +174,7 @@ def _subgroups(result: SignificanceResult) -> list[Block]:
     counts = [
         [each["group"], each["test"], each["participants"], *_survival(each)] for each in families
     ]
-    headings = ["Group", "Test", "People", "Features tested", "Survived", "Notes"]
+    headings = ["Group", "Test", "People", "Features tested", "Significant", "Notes"]
     columns = {"feature": "Feature", "group": "Group", "test": "Test", "n": "People"}
     columns |= {"effect": "Rank effect", "p": "p", "q": "q"}
     rows: list[dict[str, Any]] = [

@@ -124,4 +124,4 @@ class SignificanceResult(FeatureAnalysis):
         counts = main["adjustment"] or main
         if main["adjustment"] and main["adjustment"]["inseparable_from"]:
             return "Confounded: nothing is claimed"
-        return f"{counts['survived']} of {counts['tested']} survived correction"
+        return f"{counts['survived']} of {counts['tested']} significant after correction"

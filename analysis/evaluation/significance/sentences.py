@@ -6,7 +6,13 @@ from collections.abc import Iterator, Sequence
 from analysis.evaluation import background
 from analysis.evaluation.findings import FEWEST_IN_CLASS, with_caveats
 from analysis.evaluation.schema import Estimate, Finding
-from analysis.evaluation.significance.schema import EVERYONE, Family, Row, SignificanceResult
+from analysis.evaluation.significance.schema import (
+    EVERYONE,
+    Family,
+    FeatureAnalysis,
+    Row,
+    SignificanceResult,
+)
 from analysis.evaluation.wording import listed
 from analysis.features.definitions import RATIO
 
@@ -34,6 +40,13 @@ def effect_text(effect: Estimate, unit: str, per: str) -> str:
     value, low, high = (float(f"{n:.3g}") for n in (effect["value"], effect["low"], effect["high"]))
     amount = " ".join(filter(None, [f"{value:+g}", unit * (unit != RATIO), per]))
     return f"{amount} (95% interval {low:g} to {high:g})"
+
+
+def clearest_text(result: FeatureAnalysis, feature: str, size: str, q: float | None) -> str:
+    """The sentence on the feature with the smallest p, with what it measures."""
+    known = result.definitions.get(feature)
+    meaning = f" ({known['definition'].rstrip('.')})" if known else ""
+    return f"The clearest is {feature}{meaning}: {size}, q = {q:.2g}."
 
 
 def adjusted_for(covariates: Sequence[str]) -> str:
@@ -64,12 +77,12 @@ def _conclusion(result: SignificanceResult, family: Family) -> str:
     )
     if not model["survived"]:
         noun = "difference" if family["classes"] else "correlation"
-        return f"{asked}, no {noun} survived correction."
+        return f"{asked}, no {noun} was significant after correction."
     best = result.rows_of(family, "adjusted_p")[0]
     size = effect_text(adjusted_effect(best), result.unit(best["feature"]), model["per"])
     return (
-        f"{asked}, {model['survived']} survived correction. The clearest is {best['feature']}: "
-        f"{size}, q = {best['adjusted_q']:.2g}."
+        f"{asked}, {model['survived']} {'was' if model['survived'] == 1 else 'were'} significant "
+        f"after correction. {clearest_text(result, best['feature'], size, best['adjusted_q'])}"
     )
 
 
@@ -85,7 +98,10 @@ def _confounding(result: SignificanceResult) -> Iterator[tuple[str, str]]:
         yield "confounded", message
     for name, test in result.confounders.items():
         column = COLUMNS.get(name, name)
-        advice = f"A feature may reflect that instead: try --adjust {shlex.quote(column)}."
+        advice = (
+            f"A feature may reflect that instead. Add {column} as a covariate "
+            f"(--adjust {shlex.quote(column)})."
+        )
         if column in model["covariates"] or name == ALWAYS_ADJUSTED:
             advice = "The adjusted effects allow for it, and the rank tests do not."
         elif name == "visit order":
@@ -99,9 +115,9 @@ def _confounding(result: SignificanceResult) -> Iterator[tuple[str, str]]:
     rows = [row for row in result.rows_of(main) if (row["q"] or 0) < 0.05]
     if lost := sum((q := row["adjusted_q"]) is None or q >= 0.05 for row in rows):
         message = (
-            f"The unadjusted {main['test']} test passes {main['survived']} of the features, and "
-            f"the regression does not confirm {lost} of those. The conclusion rests on the "
-            "regression."
+            f"The unadjusted {main['test']} test finds {main['survived']} of the features "
+            f"significant, and the regression does not confirm {lost} of those. The conclusion "
+            "rests on the regression."
         )
         yield "adjusted", message
 
@@ -111,8 +127,7 @@ def _extras(result: SignificanceResult) -> Iterator[tuple[str, str]]:
     if result.varying_score:
         message = (
             "Scores vary within people. To separate a person's own changes from differences "
-            "between people, run a change analysis: pataka change --outcome "
-            f"{shlex.quote(result.varying_score)}."
+            f"between people, run a change analysis with the outcome {result.varying_score}."
         )
         yield "change", message
     for note in main["notes"]:
@@ -123,8 +138,8 @@ def _extras(result: SignificanceResult) -> Iterator[tuple[str, str]]:
     parts = [each["adjustment"] for each in others if each["group"] != EVERYONE]
     if hits := sum(model["survived"] > 0 for model in parts if model):
         message = (
-            f"Something survived in {hits} of {len(parts)} analyses by task and by sex. Each is "
-            "corrected on its own, so treat what appears only there as a lead to confirm."
+            f"{hits} of the {len(parts)} analyses by task and by sex had a significant feature. "
+            "Each is corrected on its own, so confirm what appears only there with new data."
         )
         yield "subgroups", message
     if "pooled_p_overstates" in result.columns:

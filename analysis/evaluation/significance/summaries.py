@@ -11,6 +11,8 @@ import pandas as pd
 from scipy import stats
 
 from analysis.evaluation.significance.designs import SPEARMAN, WILCOXON, Design
+from analysis.evaluation.wording import listed
+from analysis.tables.wording import counted
 
 UNEVEN_P = 0.1  # lenient, as evening out costs a little power and failing to costs the truth
 KEYS = ["participant", "label"]
@@ -62,10 +64,13 @@ def _balanced(design: Design) -> tuple[pd.DataFrame, list[str]]:
         others = ", ".join(task or "unnamed" for task in counts if task not in tasks)
         notes.append(f"Not every label did the same tasks, so these were not combined: {others}.")
     limits = {task: _most_recordings(counts[task][counts[task] > 0], design) for task in tasks}
-    if cut := [f"{n} of {t or 'them'}" for t, n in limits.items() if n < counts[t].max()]:
+    cut = {task: n for task, n in limits.items() if n < counts[task].max()}
+    if firsts := [
+        counted(n, "recording") + f" of the task “{t}”" * bool(t) for t, n in cut.items()
+    ]:
         notes.append(
-            "The number of recordings goes with the label, so each participant gave at most "
-            f"their first {', '.join(cut)}."
+            "The number of recordings goes with the label, so only each participant's first "
+            f"{listed(firsts)} counted."
         )
     return rows[rows.groupby([*KEYS, "task"]).cumcount() < rows["task"].map(limits)], notes
 
