@@ -1,111 +1,46 @@
-"""Keep what this release stores: `python -m tests.releases.record`. Never change what is kept.
+"""Keep what this release stores: `python -m tests.releases.record`.
 
-A release's folder holds, all from synthetic voices:
+It replaces the folder of the version in pyproject.toml. Never change that of a published release.
+A folder holds, all from synthetic voices:
 
-- backup.pataka, with scores.txt and manifest.csv: a study that ran on the participants' pages;
-- work.pataka, with work.json: partitions, results, an active model and work still queued;
+- backup.pataka, with scores.txt: a study with a protocol, and the default system's run and model;
+- manifest.csv and export.json, of that study's export;
+- encrypted/: a file and a column of that study, as they were stored;
+- work.pataka, with work.json: every kind of document and job, and work that is still queued;
 - models/, with scores.json: a model of every system, and what it said of audio/;
 - features.npz: each feature set's values of audio/.
 """
 
-import io
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import soundfile
 
 from analysis.audio.synthesis import Voice, speak
-from benchmarks.harness import installation
+from benchmarks.harness import MANAGE, installation
 
 KEY = "opens only the synthetic backups in these tests"
 PEOPLE = 20
 PROBES = {"participant": ["a", "b", "c"], "sex": ["F", "M", ""], "task": ["read", "talk", ""]}
 VARIANTS = [
-    *(("timing", {"classifier": name}) for name in ("svm", "knn", "forest", "xgboost")),
-    ("landmark-durations", {"tasks": "vote"}),
-    ("ivector-fusion", {"by": "concatenation"}),
+    *(("timing", {"classifier": name}, "") for name in ("svm", "knn", "forest", "xgboost")),
+    ("landmark-durations", {"tasks": "vote"}, ""),
+    ("ivector-fusion", {"by": "concatenation"}, ""),
+    ("landmark-fusion", {}, "severity"),
+    ("linear", {}, "bands"),
 ]
 
 
-def opus(n, rng, seconds=2):
-    audio = speak(Voice(syllables_per_s=5 - n % 2), seconds=seconds, rng=rng)
-    soundfile.write(file := io.BytesIO(), audio.samples, audio.rate, "OPUS", format="OGG")
-    return file.getvalue()
-
-
-def fill():
-    from studies.participants.answers import save_answers
-    from tests.factories import make_enrolled, make_open_study, make_recording
-
-    study, rng = make_open_study(), np.random.default_rng(0)
-    for n in range(PEOPLE):
-        person = make_enrolled(study, code=f"P{n}", email=f"p{n}@example.org")
-        person.consents.update(choices={"share_audio": True})
-        visit = person.visits.get()
-        save_answers(visit, "phq9", dict.fromkeys("12345678", 2 * (n % 2)) | {"9": 0}, submit=True)
-        make_recording(visit, opus(n, rng), name=f"{n}.opus")
-
-
-def fill_work(expected):
-    """Finish some work of each kind, and leave some queued and one run half done."""
-    from studies.experiments import partitions, retraining, running
-    from studies.experiments.jobs import significance
-    from studies.experiments.models import Partition, Run, Significance, TrainedModel
-    from studies.experiments.models.trained import VisitScore
-    from studies.jobs import lifecycle
-    from studies.jobs.models import Job
-    from studies.recordings.extraction import ensure_inputs
-    from tests.factories import make_recording, make_study, make_visit
-
-    study, rng = make_study(), np.random.default_rng(1)
-
-    def add(n):
-        visit = make_visit(study, f"P{n:02}", label=n % 2)
-        take = make_recording(visit, opus(n, rng, 11 if n < 3 else 2), name=f"{n}.opus")
-        ensure_inputs([take.pk], send=False)
-
-    def run(system, **options):
-        return running.start(Run(study=study, system=system, split="folds", **options), send=False)
-
-    def drain(until=lambda: False):
-        while not until() and lifecycle.run_next(Job.objects.all()):
-            pass
-
-    for n in range(PEOPLE):
-        add(n)
-    drain()
-    partitions.draw(Partition(study=study, name="folds", fold_count=3, repeats=1))
-    partitions.draw(Partition(study=study, name="holdout", scheme="holdout"))
-    run("landmark-durations", optimism=True, shuffles=2), run("acoustic")
-    significance.start(Significance(study=study, feature_set="durations", pooled=True), send=False)
-    retraining.start(TrainedModel(study=study, system="timing"), send=False)
-    drain()
-    fusion = Run(study=study, options={"weights": "equal"})
-    running.start_fusion(fusion, list(Run.objects.all()), send=False)
-    retraining.promote(TrainedModel.objects.get())
-    drain()
-    found = {
-        "runs": {each.pk: each.metrics["auc"]["value"] for each in Run.objects.all()},
-        "scores": dict(VisitScore.objects.values_list("visit__participant__code", "score")),
-    }
-    Path(expected).write_text(json.dumps(found, indent=1))
-
-    drain(until=run("acoustic", options={"normalise": "none"}).steps.exists)
-    run("gmm", options={"components": "8"})
-    significance.start(Significance(study=study, feature_set="timing"), send=False)
-    retraining.start(TrainedModel(study=study, system="landmark-durations"), send=False)
-    add(PEOPLE)
-    Job.objects.filter(status="done").delete()  # they name the machine
-
-
 def record_models(kept):
-    import pandas as pd
-
     from analysis.audio import decode
     from analysis.evaluation.dataset import Dataset
     from analysis.evaluation.results import RunInfo
@@ -123,12 +58,21 @@ def record_models(kept):
     for n, audio in enumerate((a, b, c)):
         soundfile.write(kept / f"audio/{n}.flac", audio.samples, audio.rate)
     probes, scores = [decode(path) for path in sorted(kept.glob("audio/*"))], {}
-    for name, options in [*((name, {}) for name in SYSTEMS if name != "timing"), *VARIANTS]:
-        system, stem = SYSTEMS[name].system(options), "_".join([name, *options.values()])
-        data = Dataset.of(table, {need: need.compute(sounds) for need in system.needs})
+    computed = cache(lambda need: (need.compute(sounds), need.compute(probes)))
+    labels = {
+        "": (table["label"], {}),
+        "severity": (30 - 4 * rates[:-3], {"classes": ()}),
+        "bands": (np.arange(len(table)) // 2 % 3, {"classes": ("low", "middle", "high")}),
+    }
+    defaults = [(name, {}, "") for name in SYSTEMS if name != "timing"]
+    for name, options, outcome in [*defaults, *VARIANTS]:
+        system, (label, kind) = SYSTEMS[name].system(options), labels[outcome]
+        stem = "_".join(filter(None, [name, *options.values(), outcome]))
+        inputs, of_probes = ({need: computed(need)[n] for need in system.needs} for n in (0, 1))
+        data = Dataset.of(table.assign(label=label), inputs, **kind)
         model = reserve.train(system, data, reserve.divide(data, {}), RunInfo(name))
         (kept / f"models/{stem}.pataka").write_bytes(model.to_bytes())
-        new = Dataset.of(pd.DataFrame(PROBES), {n: n.compute(probes) for n in system.needs})
+        new = Dataset.of(pd.DataFrame(PROBES), of_probes, **kind)
         parts = {part: said.tolist() for part, said in model.system.part_scores(new).items()}
         scores[stem] = {"predictions": model.predictions(new), "parts": parts}
     (kept / "models/scores.json").write_text(json.dumps(scores))
@@ -142,37 +86,52 @@ def record_models(kept):
 
 
 def commands_on(folder):
-    environment = installation(Path(folder)) | {"PATAKA_KEY": KEY}
+    """A function that runs a command in this folder, on an installation of its own."""
+    folder.mkdir()
+    environment = installation(folder) | {"PATAKA_KEY": KEY}
 
     def pataka(*args):
-        command = [sys.executable, "manage.py", *map(str, args)]
-        subprocess.run(command, env=environment, check=True)
+        command = [sys.executable, MANAGE, *map(str, args)]
+        subprocess.run(command, env=environment, cwd=folder, check=True)
 
     return pataka
 
 
-def record(kept, scratch):
-    kept.mkdir()
-    pataka = commands_on(scratch)
-    pataka("shell", "-c", "from tests.releases.record import fill; fill()")
-    pataka("experiment", "--study", "mood", "--repeats", 1, "--out", scratch)
-    pataka("significance", "--study", "mood", "--set", "timing", "--out", scratch)
-    pataka("retrain", "--study", "mood", "--out", f"{scratch}/model")
-    pataka("export_study", "--study", "mood", "--out", f"{scratch}/export")
-    pataka("score", f"{scratch}/model", f"{scratch}/export/audio", "--out", f"{scratch}/scores.csv")
-    scores = np.loadtxt(f"{scratch}/scores.csv", delimiter=",", skiprows=1, usecols=1)
-    np.savetxt(kept / "scores.txt", scores, "%.3f")
-    (kept / "manifest.csv").write_bytes(Path(scratch, "export/manifest.csv").read_bytes())
-    pataka("shell", "-c", "Job.objects.all().delete()")  # they name the machine
+def in_shell(module, call):
+    return "shell", "--no-imports", "-c", f"from tests.releases.{module} import *; {call}"
+
+
+def record_study(kept, folder):
+    pataka = commands_on(folder)
+    pataka(*in_shell("filling", "fill()"))
+    pataka("experiment", "--study", "mood", "--repeats", 1, "--out", "report")
+    pataka("significance", "--study", "mood", "--set", "timing", "--out", "tests")
+    pataka("retrain", "--study", "mood", "--out", "model")
+    pataka("export_study", "--study", "mood", "--out", "export")
+    pataka("score", "model", "export/audio", "--out", "scores.csv")
+    np.savetxt(kept / "scores.txt", pd.read_csv(folder / "scores.csv")["score"], "%.3f")
+    for name in ("manifest.csv", "export.json"):
+        shutil.copy(folder / "export" / name, kept)
+    no_jobs = "Job.objects.all().delete()"  # they name the machine
+    pataka(*in_shell("filling", f"keep_encrypted({str(kept / 'encrypted')!r}); {no_jobs}"))
     pataka("backup", kept / "backup.pataka")
 
-    pataka = commands_on(f"{scratch}/work")
-    expected = str(kept / "work.json")
-    pataka("shell", "-c", f"from tests.releases.record import fill_work; fill_work({expected!r})")
+
+def record_work(kept, folder):
+    pataka = commands_on(folder)
+    pataka(*in_shell("filling", f"fill_work({str(kept / 'work.json')!r})"))
     pataka("backup", kept / "work.pataka")
-    record_models(kept)
+    pataka(*in_shell("opening", "finish(); check_nothing_is_missing()"))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        record(Path(__file__).parent / version("pataka"), folder)
+    number = tomllib.loads(MANAGE.with_name("pyproject.toml").read_text())["project"]["version"]
+    if number != version("pataka"):
+        sys.exit(f"Pataka {version('pataka')} is installed, and not {number}. Run make install.")
+    with tempfile.TemporaryDirectory() as scratch:
+        (new := Path(scratch, number)).mkdir()
+        record_work(new, Path(scratch, "work"))
+        record_study(new, Path(scratch, "study"))
+        record_models(new)
+        shutil.rmtree(final := Path(__file__).parent / number, ignore_errors=True)
+        shutil.copytree(new, final, copy_function=shutil.copyfile)

@@ -8,29 +8,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pataka.fields import EncryptedTextField
+from studies.exporting.summary import Summary
+from studies.recordings.stores import StoredArray
 from tests.releases.record import KEY, PEOPLE
 
-RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
-LOOK = """
-from pathlib import Path
-from django.test import Client
-assert Participant.objects.get(code="P1").email == "p1@example.org"
-assert Protocol.objects.get().definition.questionnaires == ("phq9",)
-from django.conf import settings
-settings.PATAKA_REQUIRES_TWO_FACTOR = False
-client = Client(SERVER_NAME="localhost")
-client.force_login(User.objects.create_superuser("reader"))
-for work in (Run.objects.get(), Significance.objects.get(), TrainedModel.objects.get()):
-    assert 'class="verdict"' in client.get(work.get_absolute_url()).text
-Path("model").write_bytes(TrainedModel.objects.get().file.read())
-"""
+HERE = Path(__file__).parent
+RELEASES = sorted(HERE.glob("[0-9]*"))
+OPENING = "from tests.releases.opening import *; "
 
 
 @pytest.mark.parametrize("kept", RELEASES, ids=lambda kept: kept.name)
 def test_its_backup_model_and_export_open(kept, pataka, installation, tmp_path):
     installation["PATAKA_OLD_KEYS"] = KEY
     pataka("restore", kept / "backup.pataka", check=True)
-    pataka("shell", "-c", LOOK, check=True)
+    pataka("shell", "-c", OPENING + "look()", check=True)
     pataka("export_study", "--study", "mood", "--out", "export", check=True)
     assert len(pd.read_csv(tmp_path / "export/tables/predictions.csv")) == PEOPLE
     assert len(list(tmp_path.glob("export/textgrids/*"))) == PEOPLE
@@ -44,36 +36,17 @@ def test_its_backup_model_and_export_open(kept, pataka, installation, tmp_path):
     assert f"Would add {PEOPLE} recordings" in imported.stdout
 
 
-FINISH = """
-import json
-from pathlib import Path
-from django.conf import settings
-from django.test import Client
-from studies.experiments import retraining
-from studies.experiments.models.trained import VisitScore
-from studies.jobs import lifecycle
+@pytest.mark.parametrize("kept", sorted(HERE.glob("*/export.json")), ids=lambda f: f.parent.name)
+def test_its_exports_summary_opens(kept):
+    assert Summary.load(json.loads(kept.read_text())).recordings_with_audio == PEOPLE
 
-def drain():
-    while lifecycle.run_next(Job.objects.all()):
-        pass
 
-runs = {run.pk: run.metrics["auc"]["value"] for run in Run.objects.filter(status="done")}
-drain()
-VisitScore.objects.all().delete()
-retraining.promote(TrainedModel.objects.get(active=True))
-drain()
-settings.PATAKA_REQUIRES_TWO_FACTOR = False
-client = Client(SERVER_NAME="localhost")
-client.force_login(User.objects.create_superuser("reader"))
-for kind in (Run, Significance, TrainedModel, Export, Partition):
-    for work in kind.objects.all():
-        assert getattr(work, "status", "done") == "done", (work, work.error)
-        assert client.get(work.get_absolute_url()).status_code == 200, work
-assert not Job.objects.exclude(status="done"), Job.objects.exclude(error="").values_list("error")
-assert not Recording.objects.exclude(status="ready", problem="")
-scores = dict(VisitScore.objects.values_list("visit__participant__code", "score"))
-Path("found.json").write_text(json.dumps({"runs": runs, "scores": scores}))
-"""
+@pytest.mark.parametrize("kept", sorted(HERE.glob("*/encrypted")), ids=lambda f: f.parent.name)
+def test_its_encrypted_file_and_column_open(kept, monkeypatch, settings):
+    monkeypatch.setenv("PATAKA_OLD_KEYS", KEY)
+    settings.MEDIA_ROOT = kept
+    assert np.isfinite(np.asarray(StoredArray("array", 1))).all()
+    assert EncryptedTextField().from_db_value((kept / "email.txt").read_text()) == "p1@example.org"
 
 
 @pytest.mark.stack
@@ -83,7 +56,7 @@ def test_its_results_open_and_the_work_that_it_had_queued_gets_done(
 ):
     installation["PATAKA_OLD_KEYS"] = KEY
     pataka("restore", kept / "work.pataka", check=True)
-    pataka("shell", "-c", FINISH, check=True)
+    pataka("shell", "-c", OPENING + "finish()", check=True)
     found, expected = (
         json.loads(p.read_text()) for p in (tmp_path / "found.json", kept / "work.json")
     )
