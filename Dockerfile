@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.15-slim AS build
 RUN pip install --no-cache-dir uv && python -m venv --without-pip /opt/pataka
 ENV VIRTUAL_ENV=/opt/pataka UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
 WORKDIR /source
@@ -9,7 +9,7 @@ COPY . .
 RUN uv pip install --no-deps .
 RUN PATAKA_WEIGHTS=/opt/weights /opt/pataka/bin/pataka fetch_weights && chmod -R a+rX /opt/weights
 
-FROM python:3.11-slim-bookworm
+FROM python:3.15-slim
 RUN useradd --uid 1000 --create-home pataka && install -d -o pataka -g pataka -m 700 /data
 COPY --from=build /opt/pataka /opt/pataka
 COPY --from=build /opt/weights /opt/weights

@@ -1,5 +1,7 @@
-# Needs only Python 3.11 to 3.13 and make. Choose another Python with `make PYTHON=python3.12`.
+# Needs only make and a Python 3. uv then finds or downloads the Python in .python-version, which is
+# the newest that Parselmouth has a build for. The tests and benchmarks compare Pataka with it.
 PYTHON ?= python3
+UV := .uv/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/installed
 LOCK := requirements.lock
@@ -21,7 +23,7 @@ check: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/uv pip check --python $(BIN)/python
+	$(UV) pip check --python $(BIN)/python
 	$(SCRATCH) $(BIN)/mypy
 	$(SCRATCH) $(BIN)/pataka check --fail-level WARNING
 	$(SCRATCH) $(BIN)/pataka makemigrations --check --dry-run
@@ -38,18 +40,19 @@ bench: $(INSTALLED)
 	done; exit $$missed
 
 # Keeps the versions already locked; `make lock ARGS=--upgrade` moves them on.
-lock: | $(BIN)/uv
-	$(BIN)/uv pip compile pyproject.toml --extra dev --python-version 3.11 --universal \
+lock: | $(UV)
+	$(UV) pip compile pyproject.toml --extra dev --python-version $$(cat .python-version) --universal \
 		--generate-hashes --no-header --quiet --output-file $(LOCK) $(ARGS)
 
-$(INSTALLED): pyproject.toml $(LOCK) | $(BIN)/uv
-	$(BIN)/uv pip install --python $(BIN)/python --quiet --compile-bytecode --require-hashes -r $(LOCK)
-	$(BIN)/uv pip install --python $(BIN)/python --quiet --no-deps --editable .
+$(INSTALLED): pyproject.toml $(LOCK) .venv/pyvenv.cfg | $(UV)
+	$(UV) pip install --python $(BIN)/python --quiet --compile-bytecode --require-hashes -r $(LOCK)
+	$(UV) pip install --python $(BIN)/python --quiet --no-deps --editable .
 	$(BIN)/python -m compileall -q analysis platform studies
 	touch $@
 
-$(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
-		{ echo "Pataka needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12"; exit 1; }
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed .venv
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet --disable-pip-version-check uv

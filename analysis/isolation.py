@@ -2,25 +2,25 @@
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from analysis.errors import Refused, UnusableAudio
 
-Item = TypeVar("Item")
-T = TypeVar("T")
 LARGEST_CHUNK = 16
+# A forked process has the libraries loaded already, and does not run the caller's script again.
+FORKS = sys.platform == "linux"
 CRASHED = "it crashed the process that was reading it, or used up the memory"
 OUT_OF_MEMORY = "there is not enough memory for it"
 
 
-def map_isolated(
+def map_isolated[Item, T](
     work: Callable[[Item], T],
     items: Sequence[Item],
     *,
@@ -34,9 +34,9 @@ def map_isolated(
     if several processes will inherit that.
     """
     attempt, done = partial(_attempt, work), 0
-    processes = min(processes or os.cpu_count() or 1, len(items))
+    processes = min(processes or os.process_cpu_count() or 1, len(items))
     chunk = min(len(items) // 50 + 1, LARGEST_CHUNK)
-    if warm_up and processes > 1 and multiprocessing.get_start_method() == "fork":
+    if warm_up and processes > 1 and FORKS:
         with threadpool_limits(1):
             warm_up()
     while done < len(items):
@@ -51,7 +51,9 @@ def map_isolated(
             done += len(suspects)
 
 
-def _one_at_a_time(attempt: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T | Refused]:
+def _one_at_a_time[Item, T](
+    attempt: Callable[[Item], T], items: Sequence[Item]
+) -> Iterator[T | Refused]:
     remaining = iter(items)
     while True:
         try:
@@ -64,14 +66,15 @@ def _one_at_a_time(attempt: Callable[[Item], T], items: Sequence[Item]) -> Itera
 
 @contextmanager
 def _pool(processes: int) -> Iterator[ProcessPoolExecutor]:
-    pool = ProcessPoolExecutor(processes, initializer=threadpool_limits, initargs=(1,))
+    context = multiprocessing.get_context("fork" if FORKS else None)
+    pool = ProcessPoolExecutor(processes, context, initializer=threadpool_limits, initargs=(1,))
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _attempt(work: Callable[[Item], T], item: Item) -> T | Refused:
+def _attempt[Item, T](work: Callable[[Item], T], item: Item) -> T | Refused:
     try:
         return work(item)
     except Refused as reason:

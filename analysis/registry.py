@@ -5,15 +5,13 @@ import pkgutil
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from importlib import import_module, metadata
-from typing import TypeVar
 
 from analysis.errors import Refused
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-class Registry(Mapping[str, T]):
+class Registry[T](Mapping[str, T]):
     """Imports its modules at first use, so that commands which need none start fast.
 
     Each entry point in the group `plugins` names one more module, which registers its own entries.

@@ -30,7 +30,7 @@ def ask(port: int, method: str, path: str, body: bytes | None = None) -> tuple[i
         link.request(method, path, body)
         reply = link.getresponse()
         return reply.status, reply.read()
-    except (OSError, HTTPException):
+    except OSError, HTTPException:
         return 0, b""
     finally:
         link.close()
@@ -54,7 +54,7 @@ class Take:
     seconds: float
 
     @classmethod
-    def spoken(cls, path: str, number: int, seconds: float) -> "Take":
+    def spoken(cls, path: str, number: int, seconds: float) -> Take:
         """Synthetic speech in 16 bits, whose last sample is `number`, so that no two are alike."""
         data = _speech(seconds)[:-2] + number.to_bytes(2, "little")
         return cls(path, data, hashlib.sha256(data).hexdigest(), seconds)

@@ -9,6 +9,7 @@ import shutil
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.harness import installation, scratch
@@ -34,7 +35,7 @@ def opensmile_s(files: list[Path]) -> float:
     times_s = []
     for some in ([], sample):
         start = time.perf_counter()
-        with ProcessPoolExecutor(cores()) as pool:
+        with ProcessPoolExecutor(cores(), get_context("fork")) as pool:
             list(pool.map(egemaps, [some[n :: cores()] for n in range(cores())]))
         times_s.append(time.perf_counter() - start)
     size, sampled = (sum(file.stat().st_size for file in some) for some in (files, sample))

@@ -170,15 +170,19 @@ def worker(transactional_db):
 
 @pytest.fixture
 def mailbox(db, settings, request):
-    """A real mail server on loopback, which the site sends to. See `Mailbox`."""
+    """A real mail server on loopback, which the site sends to. See `Mailbox`.
+
+    Its `options` are those of the site's mailer, and may be changed.
+    """
     from tests.participants.mailbox import Mailbox
 
     live = "live_server" in request.fixturenames
     settings.PATAKA_URL = request.getfixturevalue("live_server").url if live else "http://localhost"
     with Mailbox() as box:
         settings.PATAKA_SENDS_EMAIL = True
-        settings.EMAIL_BACKEND = "studies.participants.smtp.EmailBackend"
-        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", box.port
+        box.options = {"host": "127.0.0.1", "port": box.port, "timeout": 15}
+        backend = "studies.participants.smtp.EmailBackend"
+        settings.MAILERS = {"default": {"BACKEND": backend, "OPTIONS": box.options}}
         yield box
 
 

@@ -55,7 +55,7 @@ def _plain_wav(file: BinaryIO) -> wave.Wave_read | None:
     file.seek(0)
     try:
         wav = wave.Wave_read(file)
-    except (wave.Error, EOFError, RuntimeError):
+    except wave.Error, EOFError, RuntimeError:
         return None
     channels, width, rate, frames, *_ = wav.getparams()
     usual = width == 2 and channels <= MAX_CHANNELS and rate in RATES_HZ
@@ -113,7 +113,7 @@ def _opened(file: BinaryIO) -> Iterator[AudioStream]:
     """The file's first audio stream, if its format, codec and layout are ones that we take."""
     options = OPTIONS | ({"ignore_length": "1"} if wav_length_is_stale(file) else {})
     file.seek(0)
-    with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+    with av.open(file, "r", container_options=options) as container:
         if not container.streams.audio:
             raise UnusableAudio("the file has no audio track")
         stream = container.streams.audio[0]

@@ -4,14 +4,13 @@ import functools
 import inspect
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
 Samples = NDArray[np.float32]
-Analysis = TypeVar("Analysis", bound=Callable[..., Any])
 
 
 class Stimulus(NamedTuple):
@@ -42,7 +41,7 @@ class Audio:
         return len(self.samples) / self.rate
 
 
-def shared(analysis: Analysis) -> Analysis:
+def shared[Analysis: Callable[..., Any]](analysis: Analysis) -> Analysis:
     """Keep the result of `analysis(audio, ...)` on that `Audio`, for each set of options.
 
     Options must be hashable. Every caller gets the same object, so none may change it.
@@ -52,7 +51,8 @@ def shared(analysis: Analysis) -> Analysis:
 
     @functools.wraps(analysis)
     def once(audio: Audio, *args: Any, **kwargs: Any) -> Any:
-        key = (analysis, *args, *map(kwargs.get, names[len(args) :], defaults[len(args) :]))
+        rest = map(kwargs.get, names[len(args) :], defaults[len(args) :], strict=True)
+        key = (analysis, *args, *rest)
         if key not in audio._results:
             audio._results[key] = analysis(audio, *args, **kwargs)
         return audio._results[key]

@@ -163,7 +163,7 @@ class Dataset:
         """How many scores each visit gets."""
         return len(self.classes) if len(self.classes) > 2 else 1
 
-    def placed(self, part: "Dataset", scores: Floats) -> Floats:
+    def placed(self, part: Dataset, scores: Floats) -> Floats:
         """The scores of a subset's visits among all visits, with NaN for the others."""
         everyone = np.full((len(self.visits), self.columns), np.nan)
         everyone[self.visits.index.get_indexer(part.visits.index)] = scores

@@ -28,7 +28,7 @@ class Weightings:
     def single(cls, weights: Floats) -> Self:
         return cls(np.ones((1, 1)), np.zeros(len(weights), np.int64), weights)
 
-    def __getitem__(self, rows: NDArray) -> "Weightings":
+    def __getitem__(self, rows: NDArray) -> Weightings:
         return Weightings(self.counts, self.unit[rows], self.share[rows])
 
     def sum(self, values: NDArray) -> Floats:

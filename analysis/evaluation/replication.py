@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
-
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+from typing import Any, TypedDict
 
 from analysis.documents import Document
 from analysis.evaluation.dataset import SEXES

@@ -1,9 +1,8 @@
 """The schema of an experiment's result, which is stored as `result.json`, and of a model's card."""
 
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal, NotRequired, TypedDict
 
 from pydantic import ConfigDict, Field
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from analysis.documents import Document
 from analysis.evaluation.criteria import Criteria

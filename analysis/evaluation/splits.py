@@ -29,7 +29,7 @@ class Fold:
         if both := sorted(set(self.train) & set(self.test)):
             raise Refused(f"Participants are on both sides of the split: {', '.join(both[:10])}.")
 
-    def among(self, people: Container[str]) -> "Fold":
+    def among(self, people: Container[str]) -> Fold:
         """The same fold, with only these participants."""
         train, test = (tuple(p for p in side if p in people) for side in (self.train, self.test))
         return Fold(self.repeat, self.number, train, test)
@@ -51,7 +51,7 @@ def stratified_order(data: Dataset, seed: int | list[int]) -> pd.Index:
     return people[np.lexsort((np.random.default_rng(seed).random(len(people)), sex, label))]
 
 
-def assign_folds(data: Dataset, folds: int, seed: int | list[int]) -> "pd.Series[int]":
+def assign_folds(data: Dataset, folds: int, seed: int | list[int]) -> pd.Series[int]:
     """Each participant's fold number, stratified."""
     order = stratified_order(data, seed)
     return pd.Series(np.arange(len(order)) % folds, order).sort_index()
@@ -199,7 +199,7 @@ def trainable(data: Dataset) -> bool:
     return bool(enough) and all(enough) and min(_counts(data).values()) >= INNER_FOLDS
 
 
-def _holding_out(held: "pd.Series[bool]", repeat: int, number: int) -> Fold:
+def _holding_out(held: pd.Series[bool], repeat: int, number: int) -> Fold:
     return Fold(repeat, number, tuple(held.index[~held]), tuple(held.index[held]))
 
 

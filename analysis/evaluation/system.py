@@ -64,7 +64,7 @@ class System(BaseEstimator):
     def criterion_text(self, severity: bool) -> str:
         return "RMSE" if severity else self.criterion.upper()
 
-    def merge_notes(self, name: str, part: "System", *, weight: float, prefix: str = "") -> None:
+    def merge_notes(self, name: str, part: System, *, weight: float, prefix: str = "") -> None:
         """Add a fitted part's notes to this system's."""
         self.tried_ += part.tried_
         self.choices_ |= {f"{name}: {what}": choice for what, choice in part.choices_.items()}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from analysis.audio import Audio, Samples
 from analysis.errors import Refused
@@ -40,7 +40,7 @@ class Extractor:
     def __call__(self, audio: Audio) -> dict[str, float]:
         raise NotImplementedError
 
-    def definitions(self) -> Mapping[str, "Definition"]:
+    def definitions(self) -> Mapping[str, Definition]:
         """Each column's unit and meaning."""
         return {}
 
@@ -73,7 +73,6 @@ EXTRACTORS: Registry[Extractor] = Registry(
     __name__, noun="feature set", plugins="pataka.feature_sets"
 )
 _VERSIONS: dict[str, dict[int, Extractor]] = {}
-E = TypeVar("E", bound=Extractor)
 
 
 def extractor(name: str, version: int | None = None) -> Extractor:
@@ -91,7 +90,9 @@ def versions(name: str) -> dict[int, Extractor]:
     return dict(sorted(_VERSIONS[EXTRACTORS.named(name).name].items()))
 
 
-def register(name: str, *, version: int, **settings: Any) -> Callable[[type[E]], type[E]]:
+def register[E: Extractor](
+    name: str, *, version: int, **settings: Any
+) -> Callable[[type[E]], type[E]]:
     """Register one version of a feature set, with these values for the class's fields.
 
     New work uses the highest version. A trained model uses the one that it learned from, so keep

@@ -41,7 +41,7 @@ class Input:
         return True
 
     @property
-    def requires(self) -> tuple["Input", ...]:
+    def requires(self) -> tuple[Input, ...]:
         """The inputs that `derive` takes."""
         return ()
 
@@ -150,7 +150,7 @@ class Features(Input):
     version: int
 
     @classmethod
-    def of(cls, name: str) -> "Features":
+    def of(cls, name: str) -> Features:
         """The newest version of a set."""
         newest = extractor(name)
         kind = Embedding if isinstance(newest, VectorExtractor) else Features

@@ -66,7 +66,7 @@ class Landmarks:
     def labels(self) -> list[str]:
         return [LABELS[code] for code in self.codes.tolist()]
 
-    def until(self, seconds: float) -> "Landmarks":
+    def until(self, seconds: float) -> Landmarks:
         kept = self.times_s < seconds
         return Landmarks(self.times_s[kept], self.codes[kept], min(self.duration_s, seconds))
 

@@ -32,7 +32,7 @@ def mmi_step(
         own[label] += statistics[label]
         claimed += np.exp(posteriors)[:, None, None] * statistics
         objective += weight * posteriors[label]
-    return [*map(_updated, models, own, claimed)], objective / weights.sum()
+    return [*map(_updated, models, own, claimed, strict=True)], objective / weights.sum()
 
 
 def _updated(model: Mixture, own: Floats, claimed: Floats) -> Mixture:

@@ -1,13 +1,11 @@
 """Searches over configurations, given a function that rates one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
-T = TypeVar("T")
 WORTHWHILE = 0.01  # in AUC. Of many candidates, one is bound to win by less than this by chance.
 
 
-def best_if_better(current: T, candidates: Iterable[T], rate: Callable[[T], float]) -> T:
+def best_if_better[T](current: T, candidates: Iterable[T], rate: Callable[[T], float]) -> T:
     """The best candidate if it beats the current one by a worthwhile margin, or else that one.
 
     >>> best_if_better(0.8, [0.805, 0.7], float), best_if_better(0.8, [0.9], float)
@@ -20,7 +18,7 @@ def best_if_better(current: T, candidates: Iterable[T], rate: Callable[[T], floa
     return candidate if best > rate(current) + WORTHWHILE else current
 
 
-def greedy(
+def greedy[T](
     options: Sequence[T], rate: Callable[[tuple[T, ...]], float], *, most: int, least: int = 1
 ) -> tuple[tuple[T, ...], float]:
     """Forward selection of `least` to `most` options, while one more helps. Gives the score too.

@@ -3,14 +3,13 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from analysis.errors import Refused
 from analysis.features import inputs
 
-T = TypeVar("T", bound=type)
 NEVER_STORED = {"inner_"}  # a system's out-of-fold scores, which are about its training visits
 
 
@@ -23,7 +22,7 @@ class Storable:
 STORABLE: dict[str, Storable] = {}
 
 
-def storable(tag: str, /, *attributes: str, **renamed: str) -> Callable[[T], T]:
+def storable[T: type](tag: str, /, *attributes: str, **renamed: str) -> Callable[[T], T]:
     """Let model files hold instances of a class, as `tag` and the attributes that scoring reads.
 
     An attribute is stored under its name without a trailing underscore. To rename one, keep its

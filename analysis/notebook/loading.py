@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from analysis.features.inputs import Need, prepare, resolve
 from analysis.tables.frames import as_frame
 from analysis.tables.manifest import read_manifest
 
-Table: TypeAlias = pd.DataFrame | Path | str
+type Table = pd.DataFrame | Path | str
 KEYS = ["path", "participant", "visit", "task"]  # in a table of features, these are none
 SAME_TAKE = ["participant", "visit", "task", "sha256", "start_s", "end_s"]
 

@@ -48,7 +48,7 @@ class Recipe:
             if get_origin(each.annotation) is Annotated
         }
 
-    def system(self, options: Mapping[str, Any]) -> "System":
+    def system(self, options: Mapping[str, Any]) -> System:
         """Build it from options as a user typed them."""
         known, values = self._choices(), {}
         for name, value in options.items():
@@ -96,7 +96,7 @@ def register(
     return add
 
 
-def with_own_options(build: Builder, options: Mapping[str, Any]) -> "System":
+def with_own_options(build: Builder, options: Mapping[str, Any]) -> System:
     """Build a part of a system, from those of the system's options that it has."""
     own = inspect.signature(build).parameters
     return build(**{name: value for name, value in options.items() if name in own})

@@ -72,7 +72,7 @@ class Header(Document):
 class Model:
     """A fitted system and its card, which has at least `classes`, `tasks` and `inputs`."""
 
-    system: "System"
+    system: System
     card: dict[str, Any]
     training_audio: AudioHashes | None = None
 
@@ -117,7 +117,7 @@ class Model:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             raise Refused(f"The model file is damaged, or is no Pataka model: {cause}.") from error
 
-    def predictions(self, data: "Dataset") -> list[tuple[float, float, float | None]]:
+    def predictions(self, data: Dataset) -> list[tuple[float, float, float | None]]:
         """Each visit's score, predicted class or severity, and the chance of class 1.
 
         With bands, the score is the expected band and the chance is that of the predicted one.
@@ -158,7 +158,7 @@ def _check_size(archive: ZipFile) -> None:
             )
 
 
-def _system(archive: ZipFile, stored_header: dict[str, Any]) -> "System":
+def _system(archive: ZipFile, stored_header: dict[str, Any]) -> System:
     from analysis.evaluation.system import System
 
     SYSTEMS.load()  # their modules define the storable classes

@@ -69,7 +69,7 @@ def parse_date(cell: str, order: str = DAY_FIRST) -> datetime:
         if (iso := re.match(r"\d{4}[-/](\d\d?)[-/]", text)) and int(iso[1]) > 12:
             raise ValueError  # dateutil would swap the day and the month
         one, other = (parser.parse(text[:100], default=d, ignoretz=True) for d in DEFAULTS)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise Refused(f"date is {cell!r}, not a date such as 2026-03-04") from None
     if one != other or not 1900 <= one.year <= 2200:
         raise Refused(f"date is {cell!r}, which needs a day, a month and a year")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from analysis.errors import Refused
 from analysis.tables.dates import DAY_FIRST, date_order, parse_date
@@ -46,7 +46,6 @@ LABELS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 SPLITS = {"train": "train", "test": "test"}
 DATE_AS_GIVEN = "date_as_given"  # the covariate for a cell that a visit's date cannot stand for
 LONGEST_NAME, OLDEST, MOST_COLUMNS = 200, 130, 1000
-T = TypeVar("T")
 
 
 @dataclass
@@ -80,7 +79,7 @@ class Manifest:
 
 
 def read_manifest(
-    source: "Path | pd.DataFrame",
+    source: Path | pd.DataFrame,
     folder: Path | str | None = None,
     *,
     need_audio: bool = True,
@@ -152,7 +151,7 @@ def tidy_id(text: str) -> str:
     return re.sub(r"^(\d+)[.,]0$", r"\1", tidy_name(text))
 
 
-def _as_table(frame: "pd.DataFrame", required: Sequence[str]) -> Table:
+def _as_table(frame: pd.DataFrame, required: Sequence[str]) -> Table:
     frame.to_csv(text := io.StringIO(), index=False)
     table = Table("The manifest", text.getvalue())
     if absent := set(required) - set(table.columns):
@@ -273,7 +272,7 @@ def _score(line: Line, column: str, limits: Limits) -> float | None:
     return line.decimal(column, *limits)
 
 
-def _choice(line: Line, column: str, choices: Mapping[str, T]) -> T | None:
+def _choice[T](line: Line, column: str, choices: Mapping[str, T]) -> T | None:
     if not (cell := line.text(column)):
         return None
     if (key := re.sub(r"[.,]0+$", "", cell.lower())) not in choices:

@@ -100,7 +100,7 @@ def alike(one: Any, other: Any) -> bool:
         return True
     try:
         return float(one) == float(other) and abs(float(one)) < 2**53
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 

@@ -198,7 +198,7 @@ def _codec(encoding: str) -> str:
     try:
         b"a".decode(encoding, "ignore")  # which refuses codecs that give no text
         return codecs.lookup(encoding).name
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise Refused(f"{encoding!r} is not an encoding, such as cp1251 or gbk.") from None
 
 

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -14,9 +13,6 @@ from analysis.isolation import map_isolated
 from analysis.landmarks import detect
 from pataka.installation import cores
 
-Item = TypeVar("Item")
-T = TypeVar("T")
-
 
 class Batch:
     """Works through files on all cores, and counts those that were refused."""
@@ -24,7 +20,9 @@ class Batch:
     def __init__(self) -> None:
         self.refused = 0
 
-    def each(self, work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[tuple[Item, T]]:
+    def each[Item, T](
+        self, work: Callable[[Item], T], items: Sequence[Item]
+    ) -> Iterator[tuple[Item, T]]:
         """Results in order. An item that is refused is named on standard error and passed over."""
         bar = tqdm(items, unit="file", disable=None, delay=1)
         results = map_isolated(work, items, processes=cores(), warm_up=_load_detectors)

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.apps import apps
@@ -10,8 +10,6 @@ from django.db import models
 
 from pataka import encryption
 from pataka.keys import keyring
-
-Rows = TypeVar("Rows", bound=models.QuerySet)
 
 
 def _encrypt(plain: bytes) -> bytes:
@@ -54,7 +52,7 @@ def encrypted_columns() -> dict[type[models.Model], list[str]]:
     return {model: names for model in apps.get_models() if (names := encrypted_fields(model))}
 
 
-def without_encrypted(rows: Rows) -> Rows:
+def without_encrypted[Rows: models.QuerySet](rows: Rows) -> Rows:
     """Rows that load even if an encrypted value is damaged, as it is read only when used."""
     return rows.defer(*encrypted_fields(rows.model))
 

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -92,4 +91,4 @@ def tune_memory() -> None:
 
 def cores() -> int:
     """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return os.process_cpu_count() or 1

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
+from django.utils.csp import CSP
 from django.utils.functional import lazy
 
 from pataka import installation, keys
@@ -29,7 +30,6 @@ INSTALLED_APPS = [
     "django_otp.plugins.otp_totp",
     "django_otp.plugins.otp_static",
     "axes",
-    "csp",
     "studies.jobs",
     "studies.access",
     "studies.staff",
@@ -53,7 +53,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -93,13 +93,11 @@ AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 AXES_LOCKOUT_TEMPLATE = "access/locked.html"
 
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
-        **{f"{kind}-src": ["'self'"] for kind in ("script", "style", "img", "font", "connect")},
-        "media-src": ["'self'", "blob:"],  # a take is played back before it is sent
-        "form-action": ["'self'"],
-    }
+SECURE_CSP = {
+    **{name: [CSP.NONE] for name in ("default-src", "base-uri", "frame-ancestors")},
+    **{f"{kind}-src": [CSP.SELF] for kind in ("script", "style", "img", "font", "connect")},
+    "media-src": [CSP.SELF, "blob:"],  # a take is played back before it is sent
+    "form-action": [CSP.SELF],
 }
 
 LANGUAGE_CODE = "en"
@@ -108,7 +106,6 @@ TIME_ZONE = "UTC"
 
 # Database and broker
 
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 _database: dict[str, Any]
 if installation.address("DATABASE_URL", "postgresql", "postgres"):
     _database = dict(dj_database_url.parse(os.environ["DATABASE_URL"].strip()))
@@ -133,12 +130,21 @@ REDIS_URL = _redis.geturl() if _redis else ""
 
 _mail = mail_server(PATAKA_URL)
 PATAKA_SENDS_EMAIL = _mail is not None
-EMAIL_BACKEND = "studies.participants.smtp.EmailBackend"
-EMAIL_TIMEOUT = 15
+MAILERS: dict[str, dict[str, Any]] = {}
 if _mail:
-    EMAIL_HOST, EMAIL_PORT, DEFAULT_FROM_EMAIL = _mail.host, _mail.port, _mail.sender
-    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
-    EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp+tls", _mail.scheme == "smtps"
+    DEFAULT_FROM_EMAIL = _mail.sender
+    MAILERS["default"] = {
+        "BACKEND": "studies.participants.smtp.EmailBackend",
+        "OPTIONS": {
+            "host": _mail.host,
+            "port": _mail.port,
+            "username": _mail.user,
+            "password": _mail.password,
+            "use_tls": _mail.scheme == "smtp+tls",
+            "use_ssl": _mail.scheme == "smtps",
+            "timeout": 15,
+        },
+    }
 
 # Files
 

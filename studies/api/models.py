@@ -29,7 +29,7 @@ class Token(models.Model):
         return self.name
 
     @classmethod
-    def issue(cls, user: Any, name: str, days: int) -> tuple["Token", str]:
+    def issue(cls, user: Any, name: str, days: int) -> tuple[Token, str]:
         """A new token and its secret, which cannot be had again."""
         secret = PREFIX + secrets.token_urlsafe(32)
         token = cls.objects.create(
@@ -42,7 +42,7 @@ class Token(models.Model):
         return token, secret
 
     @classmethod
-    def presented(cls, secret: str) -> "Token | None":
+    def presented(cls, secret: str) -> Token | None:
         """The working token with this secret. Its use is noted to the minute, to spare writes."""
         rows, now = cls.objects.filter(digest=_digest(secret)), timezone.now()
         token = rows.select_related("user").first()

@@ -1,7 +1,7 @@
 """The schemas of requests and responses. A field that is not named here never leaves."""
 
 import datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from ninja import Field, Schema
 from pydantic import BaseModel, ConfigDict
@@ -12,7 +12,6 @@ from studies.experiments.forms import LARGEST_SEED, MOST_REPEATS, MOST_SHUFFLES,
 from studies.participants.models import Visit
 
 LARGEST_PAGE = 1000
-T = TypeVar("T")
 Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]  # PostgreSQL cannot hold NUL
 Texts = Annotated[list[Text], Field(max_length=50)]
 
@@ -26,7 +25,7 @@ class Cursor(Schema):
     limit: int = Field(100, ge=1, le=LARGEST_PAGE)
 
 
-class Page(BaseModel, Generic[T]):
+class Page[T](BaseModel):
     items: list[T]
     next: int | None = Field(description="Pass it as `after`. It is null on the last page.")
 

@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import ninja
-from csp.decorators import csp_update
+from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
+from django.utils.csp import CSP
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csp import csp_override
 from django.views.generic import TemplateView
 from django.views.static import serve
 from ninja.errors import AuthenticationError, ValidationError
@@ -19,7 +21,7 @@ from studies.api.common import Bearer
 
 SWAGGER = Path(ninja.__file__).parent / "static" / "ninja"
 SWAGGER_FILES = ["swagger-ui.css", "swagger-ui-bundle.js", "swagger-ui-init.js", "favicon.svg"]
-ICONS: Any = {"img-src": ["data:"]}
+with_icons = csp_override(settings.SECURE_CSP | {"img-src": [CSP.SELF, "data:"]})
 
 api = ninja.NinjaAPI(
     title="Pataka",
@@ -63,7 +65,7 @@ api.add_exception_handler(ValidationError, invalid)
 api.add_exception_handler(Refused, lambda request, reason: problem(422, reason))
 
 urlpatterns = [
-    path("api/v1/docs", csp_update(ICONS)(TemplateView.as_view(template_name="api/api.html"))),
+    path("api/v1/docs", with_icons(TemplateView.as_view(template_name="api/api.html"))),
     *(
         path(f"api/v1/docs/{name}", serve, {"path": name, "document_root": SWAGGER})
         for name in SWAGGER_FILES

@@ -50,7 +50,7 @@ def connect() -> None:
         post_delete.connect(_credential_deleted, model)
 
 
-def add(*new: "Entry") -> None:
+def add(*new: Entry) -> None:
     """Queue entries with the current transaction, and write them once it has committed."""
     pending = [PendingEntry(name=entry.name, content=entry.content) for entry in new]
     PendingEntry.objects.bulk_create(pending)
@@ -95,7 +95,7 @@ def catch_up() -> None:
     write_missing(due)
 
 
-def write_missing(due: Iterable["Entry"]) -> None:
+def write_missing(due: Iterable[Entry]) -> None:
     """Write entries straight to the file store, except those that are there already."""
     written = set(files.names())
     for entry in due:
@@ -123,7 +123,7 @@ def last_decision_at(person: Participant) -> datetime | None:
     return max([*given, *person.choice_changes.values_list("made_at", flat=True)], default=None)
 
 
-def _decisions(person: Participant) -> list["Entry"]:
+def _decisions(person: Participant) -> list[Entry]:
     from pataka.ledger import entries
 
     found: list[Entry] = []
@@ -136,14 +136,14 @@ def _decisions(person: Participant) -> list["Entry"]:
     return found
 
 
-def _account(user: User) -> "Entry":
+def _account(user: User) -> Entry:
     from pataka.ledger import entries
 
     fields = {name: getattr(user, name) for name in ACCOUNT_FIELDS}
     return entries.Account(subject=account_subject(user), **fields)
 
 
-def _membership(user: User, study: Study, row: Membership | None, at: datetime) -> "Entry":
+def _membership(user: User, study: Study, row: Membership | None, at: datetime) -> Entry:
     from pataka.ledger import entries
 
     account = account_subject(user)
@@ -157,7 +157,7 @@ def _membership(user: User, study: Study, row: Membership | None, at: datetime) 
     )
 
 
-def _audited_memberships() -> Iterator["Entry"]:
+def _audited_memberships() -> Iterator[Entry]:
     """Each member's present rights, or their removal, as of the trail's last entry about them."""
     trail = AuditEntry.objects.filter(model=Membership._meta.label_lower).order_by("at")
     changes = trail.values_list("study", "detail", "at")  # the detail starts with the username
@@ -168,7 +168,7 @@ def _audited_memberships() -> Iterator["Entry"]:
             yield _membership(user, study, study.memberships.filter(user=user).first(), at)
 
 
-def _audited_revocations() -> Iterator["Entry"]:
+def _audited_revocations() -> Iterator[Entry]:
     for noted in AuditEntry.objects.filter(model=FIRST_TOKEN_LABEL, action=audit.REVOKED_TOKEN):
         from pataka.ledger import entries
 

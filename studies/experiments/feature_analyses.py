@@ -42,7 +42,7 @@ def check(work: FeatureAnalysis, *names: str) -> None:
 
 @transaction.atomic
 def queue(
-    work: FeatureAnalysis, cohort: "Cohort", needs: Sequence[Need], report: Any, *, send: bool
+    work: FeatureAnalysis, cohort: Cohort, needs: Sequence[Need], report: Any, *, send: bool
 ) -> None:
     """Save the work, and queue the extraction of what its cohort lacks and then its `report`."""
     work.save()
@@ -53,7 +53,7 @@ def queue(
 def analysed_with(
     engine: Callable[..., dict[str, Any]],
     work: FeatureAnalysis,
-    cohort: "Cohort",
+    cohort: Cohort,
     needs: Sequence[Need],
     arguments: Sequence[str],
     **options: Any,

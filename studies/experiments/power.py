@@ -36,7 +36,7 @@ def _study_size(study: Study, criteria: Criteria) -> dict[str, float]:
     return _size((known_table if criteria.limits_quality else recordings_table)(study), criteria)
 
 
-def _size(table: "pd.DataFrame", criteria: Criteria) -> dict[str, float]:
+def _size(table: pd.DataFrame, criteria: Criteria) -> dict[str, float]:
     from analysis.evaluation.cohorts import select
     from analysis.evaluation.labels import available_rule
     from analysis.evaluation.power import present_size

@@ -28,7 +28,7 @@ class Export(BackgroundWork):
         return Scope(self.study, self.audio, self.answers, self.predictions, self.for_reuse)
 
     @property
-    def contents(self) -> "Summary":
+    def contents(self) -> Summary:
         from studies.exporting.summary import Summary  # pydantic loads slowly
 
         return Summary.load(self.result)

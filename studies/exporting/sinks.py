@@ -48,7 +48,7 @@ class Sink:
         self.create, self.checksums = create, list[str]()
 
     @classmethod
-    def into(cls, folder: Path) -> "Sink":
+    def into(cls, folder: Path) -> Sink:
         def create(name: str) -> IO[bytes]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             return (folder / name).open("xb")

@@ -108,7 +108,7 @@ def _write_audio(scope: Scope, sink: Sink, layout: Layout) -> tuple[dict[int, st
             path = stem + PurePosixPath(stored).suffix
             try:
                 _copy(stored, sink, path)
-            except (FileNotFoundError, DecryptionError):
+            except FileNotFoundError, DecryptionError:
                 problems.append(f"The audio of recording {pk} is missing or damaged.")
                 continue
             written[stored] = path

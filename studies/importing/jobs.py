@@ -59,7 +59,7 @@ def _without(folder: Path | None, message: str) -> str:
     )
 
 
-def _finish(work: Import, report: "Report") -> None:
+def _finish(work: Import, report: Report) -> None:
     recordings = Recording.objects.filter(visit__participant__study=work.study)
     with transaction.atomic():
         if work.end(Import.Status.DONE, result=report.dump(), summary=report.outcome()):

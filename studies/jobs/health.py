@@ -42,7 +42,7 @@ class Probe:
         self.check, self.thread, self.lock = check, ThreadPoolExecutor(1), threading.Lock()
         self.started = -float("inf")
 
-    def start(self) -> "Probe":
+    def start(self) -> Probe:
         with self.lock:
             first = self.started < 0
             if first or (self.outcome.done() and time.monotonic() - self.started >= REUSED_FOR_S):

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 QUEUES = ("fresh", "heavy")
 
 Function = Callable[..., Any]
-F = TypeVar("F", bound=Function)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +24,7 @@ WARM_UPS: list[Function] = []
 PERIODS_S: dict[Function, float] = {}
 
 
-def job(
+def job[F: Function](
     *,
     queue: str = "fresh",
     on_failure: Function | None = None,
@@ -50,7 +49,7 @@ def job(
     return register
 
 
-def every(*, seconds: float) -> Callable[[F], F]:
+def every[F: Function](*, seconds: float) -> Callable[[F], F]:
     """Have the scheduler itself call a function of no arguments, so that it needs no worker."""
 
     def register(function: F) -> F:
@@ -60,7 +59,7 @@ def every(*, seconds: float) -> Callable[[F], F]:
     return register
 
 
-def warm_up(function: F) -> F:
+def warm_up[F: Function](function: F) -> F:
     """Have each `fresh` worker call a function at its start, so that no first job is slow."""
     WARM_UPS.append(function)
     return function

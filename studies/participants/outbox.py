@@ -8,7 +8,7 @@ from datetime import timedelta
 from enum import Enum, auto
 
 from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage, mailers
 from django.core.mail.backends.base import BaseEmailBackend
 from django.urls import reverse
 from django.utils import timezone
@@ -18,7 +18,7 @@ from studies.participants.models import Mail
 
 log = logging.getLogger(__name__)
 
-LEASE = timedelta(minutes=5)  # longer than an exchange whose every step takes EMAIL_TIMEOUT
+LEASE = timedelta(minutes=5)  # longer than an exchange whose every step takes the mailer's timeout
 FIRST_WAIT_S = 15
 LONGEST_WAIT_S = 300
 NO_EMAIL = "Email is not set up. Ask the administrator to set PATAKA_EMAIL_URL."
@@ -65,7 +65,7 @@ def _deliver(message: EmailMessage) -> None:
     if not message.recipients():
         raise Refused("There is no email address to send it to.")
     message.extra_headers["Auto-Submitted"] = "auto-generated"
-    server = get_connection()
+    server = mailers.default
     try:
         server.open()
         _send_over(server, message)
@@ -112,7 +112,8 @@ def _describe(error: Exception, message: EmailMessage) -> str:
         text = text.decode(errors="replace") if isinstance(text, bytes) else text
         reason = f"The mail server refused it: {code} {text}"
     elif isinstance(error, TimeoutError) or isinstance(error.__context__, TimeoutError):
-        reason = f"The mail server did not answer within {settings.EMAIL_TIMEOUT:g} s."
+        timeout_s = settings.MAILERS["default"]["OPTIONS"]["timeout"]
+        reason = f"The mail server did not answer within {timeout_s:g} s."
     else:
         reason = f"The mail server could not be used: {getattr(error, 'strerror', '') or error}"
     names = (re.escape(address.partition("@")[0]) for address in message.recipients())

@@ -45,7 +45,7 @@ class AnswersForm(forms.Form):
 
 class QuestionnaireForm(AnswersForm):
     def __init__(
-        self, protocol: Protocol, questionnaire: "Questionnaire", *args: Any, **kwargs: Any
+        self, protocol: Protocol, questionnaire: Questionnaire, *args: Any, **kwargs: Any
     ) -> None:
         super().__init__(protocol, *args, **kwargs)
         self.stem = translate(questionnaire.stem, protocol)
@@ -61,7 +61,7 @@ class QuestionnaireForm(AnswersForm):
 
 class QuestionsForm(AnswersForm):
     def __init__(
-        self, protocol: Protocol, questions: Sequence["Question"], *args: Any, **kwargs: Any
+        self, protocol: Protocol, questions: Sequence[Question], *args: Any, **kwargs: Any
     ) -> None:
         super().__init__(protocol, *args, **kwargs)
         for question in questions:
@@ -75,7 +75,7 @@ class QuestionsForm(AnswersForm):
             else:
                 self._add_number(question)
 
-    def _add_number(self, question: "Question") -> None:
+    def _add_number(self, question: Question) -> None:
         low = -MAX_NUMBER if question.low is None else question.low
         high = MAX_NUMBER if question.high is None else question.high
         is_free = question.low is None and question.high is None

@@ -36,7 +36,7 @@ class Section(PlainForm):
     parts: tuple[str, ...] = ()  # the definition's fields that this section edits
     list_name = ""
     row_form: type[Row] = Row
-    theirs: "Section | None" = None  # after a conflict, the section as it is stored
+    theirs: Section | None = None  # after a conflict, the section as it is stored
 
     def __init__(self, study: Study, data: QueryDict | None = None) -> None:
         self.study, self.definition = study, draft_of(study)

@@ -27,7 +27,7 @@ def language_name(code: str) -> str:
     return NAMES.get(code, code)
 
 
-def to_translate(study: Study, definition: "Definition", language: str) -> dict[str, str]:
+def to_translate(study: Study, definition: Definition, language: str) -> dict[str, str]:
     """Each text that a participant would otherwise read in another language, and where it is.
 
     Pataka's own words and the built-in questionnaires are in English, whatever the protocol's is.
@@ -46,7 +46,7 @@ def to_translate(study: Study, definition: "Definition", language: str) -> dict[
     return found
 
 
-def progress(study: Study, definition: "Definition") -> list[Progress]:
+def progress(study: Study, definition: Definition) -> list[Progress]:
     """How many texts are translated, for each language that has any to translate."""
     rows = []
     for code in definition.languages:

@@ -22,7 +22,7 @@ class HasDefinition(models.Model):
         abstract = True
 
     @cached_property
-    def definition(self) -> "Definition":
+    def definition(self) -> Definition:
         from studies.protocols.definition import Definition  # pydantic is slow to import
 
         return Definition.load(self.document)

@@ -153,7 +153,7 @@ class Questionnaire(Part):
         groups = self._item_groups().items()
         return {self._key(name) for name, numbers in groups if set(numbers) - set(answers)}
 
-    def scores_like(self, other: "Questionnaire") -> bool:
+    def scores_like(self, other: Questionnaire) -> bool:
         """Whether the same answers give the same scores on every scale that both have."""
         own, theirs = self._item_groups(), other._item_groups()
         return all(own[name] == theirs[name] for name in own.keys() & theirs.keys()) and all(

@@ -57,12 +57,12 @@ PRESETS = {
 }
 
 
-def scales_of(study: "Study") -> dict[str, Scale]:
+def scales_of(study: Study) -> dict[str, Scale]:
     """Every scale that the study knows, by its key in a visit's scores."""
     return SCALES | {row.name: row.scale for row in study.scales.all()}
 
 
-def staff_rated_scales(study: "Study") -> dict[str, Scale]:
+def staff_rated_scales(study: Study) -> dict[str, Scale]:
     """The scales whose totals staff enter."""
     own = {row.name: row.scale for row in study.scales.filter(questionnaire="")}
     return own | {name: SCALES[name] for name in STAFF_RATED}

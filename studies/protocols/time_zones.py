@@ -56,7 +56,7 @@ def _locale(language: str) -> Locale:
     for code in (language, language.partition("-")[0]):
         try:
             return Locale.parse(code, sep="-")
-        except (UnknownLocaleError, ValueError):
+        except UnknownLocaleError, ValueError:
             continue
     return Locale("en")
 

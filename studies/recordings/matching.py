@@ -93,7 +93,7 @@ class RecordingFinder:
                 return []
             with (self.folder / path).open("rb") as file:
                 return self.by_hash.get(digest(file), [])
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return []
 
 

@@ -14,7 +14,7 @@ from studies.staff.pages import study_context
 
 
 class LinkedChangeList(ChangeList):
-    model_admin: "StudyList"
+    model_admin: StudyList
 
     def url_for_result(self, result: Any) -> str:
         return reverse(self.model_admin.row_page, args=[self.model_admin.study.slug, result.pk])

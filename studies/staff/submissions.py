@@ -10,7 +10,7 @@ import json
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from cryptography.fernet import Fernet
 from django.contrib import messages
@@ -28,10 +28,8 @@ KEPT_FOR = timedelta(days=1)  # longer than a session
 ALREADY_SENT = "This form was already sent, so nothing was done again."
 STILL_AT_WORK = "This form was already sent, and is still being handled. Reload in a moment."
 
-Response = TypeVar("Response", bound=HttpResponse)
 
-
-def acted(response: Response) -> Response:
+def acted[Response: HttpResponse](response: Response) -> Response:
     """Mark a page that answers a form which did act, such as one that shows a new secret.
 
     A redirect needs no mark: it counts as having acted unless it comes with an error message.

@@ -39,7 +39,7 @@ class Trail(admin.ModelAdmin):
     def about(self, entry: AuditEntry) -> str:
         try:
             noun = apps.get_model(entry.model)._meta.verbose_name
-        except (LookupError, ValueError):  # it is about nothing, or about a model since renamed
+        except LookupError, ValueError:  # it is about nothing, or about a model since renamed
             noun = entry.model.partition(".")[2]
         return f"{noun} {entry.key}"
 

@@ -147,6 +147,18 @@ def test_what_follows_a_wavs_samples_is_not_sound(trailer):
     assert read(written(SPEECH.samples) + trailer).duration_s == 6
 
 
+@pytest.mark.parametrize("format", ["WAV", "FLAC", "AIFF"])
+def test_a_title_that_is_not_utf8_changes_nothing(format):
+    with soundfile.SoundFile(
+        file := io.BytesIO(), "w", 16_000, 1, "PCM_24", format=format
+    ) as sound:
+        sound.title = "Visite au cafe"
+        sound.write(SPEECH.samples)
+    latin1 = file.getvalue().replace(b"au cafe", b"au caf\xe9")
+    assert latin1 != file.getvalue()
+    assert np.array_equal(read(latin1).samples, read(file.getvalue()).samples)
+
+
 @pytest.mark.parametrize(("format", "suffix"), [("WAV", ".wav"), ("FLAC", ".flac"), ("AU", ".au")])
 def test_an_id3_tag_in_front_changes_nothing(format, suffix):
     data = written(SPEECH.samples, format)

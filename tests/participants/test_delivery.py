@@ -54,11 +54,11 @@ def test_mail_goes_over_tls_with_a_checked_certificate_and_a_password(
         auth_required=True,
         **tls if scheme == "smtp+tls" else {"ssl_context": context, "auth_require_tls": False},
     )
-    settings.EMAIL_USE_TLS, settings.EMAIL_USE_SSL = scheme == "smtp+tls", scheme == "smtps"
+    mailbox.options.update(use_tls=scheme == "smtp+tls", use_ssl=scheme == "smtps")
     messages.send_link(person)
 
     def error_with(password):
-        settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = "lab", password
+        mailbox.options.update(username="lab", password=password)
         clock.now += timedelta(minutes=10)
         messages.send_messages()
         return Message.objects.get().error
@@ -76,7 +76,7 @@ def test_mail_goes_over_tls_with_a_checked_certificate_and_a_password(
     [("https://voice.example.org:8443", "voice.example.org"), ("http://127.0.0.1", "[127.0.0.1]")],
 )
 def test_mail_names_the_site_and_never_the_machine(person, mailbox, settings, clock, url, name):
-    settings.PATAKA_URL, settings.EMAIL_BACKEND = url, "studies.participants.smtp.EmailBackend"
+    settings.PATAKA_URL = url
     messages.send_link(person)
     clock.now += timedelta(minutes=1)
     messages.send_messages()
@@ -110,16 +110,16 @@ def test_a_reason_hides_the_address_and_a_final_one_ends_the_tries(
     assert "pat@" not in "".join(r.message for r in caplog.records if r.name != "mail.log")
 
 
-def test_a_server_that_never_greets_costs_one_timeout_a_round(person, mailbox, settings, clock):
+def test_a_server_that_never_greets_costs_one_timeout_a_round(person, mailbox, clock):
     for each in (person, make_enrolled(person.study, email="kim@example.org")):
         messages.send_link(each)
     clock.now += timedelta(minutes=1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        settings.EMAIL_PORT, settings.EMAIL_TIMEOUT = silent.getsockname()[1], 0.2
+        mailbox.options.update(port=silent.getsockname()[1], timeout=0.2)
         messages.send_messages()
     errors = [message.error for message in Message.objects.all()]
     assert errors == ["The mail server did not answer within 0.2 s.", ""]
-    settings.EMAIL_PORT, settings.EMAIL_TIMEOUT = mailbox.port, 15
+    mailbox.options.update(port=mailbox.port, timeout=15)
     clock.now += timedelta(minutes=1)
     messages.send_messages()
     assert len(mailbox.messages) == 2

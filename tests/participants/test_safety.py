@@ -84,8 +84,8 @@ def test_a_slow_server_delays_no_answer_and_a_second_sender_leaves_the_alert(lab
     assert recipients(mailbox) == ["nurse"]
 
 
-def test_a_server_that_never_answers_is_given_up_on(lab, mailbox, settings):
-    settings.EMAIL_TIMEOUT = 0.3
+def test_a_server_that_never_answers_is_given_up_on(lab, mailbox):
+    mailbox.options["timeout"] = 0.3
     mailbox.answering.clear()
     lab.answer()
     send_alerts()

@@ -1,8 +1,6 @@
 """The schema of a change analysis's result, which is stored as `result.json`."""
 
-from typing import Literal
-
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+from typing import Literal, TypedDict
 
 from analysis.evaluation.schema import Estimate
 from analysis.evaluation.significance.schema import FeatureAnalysis

@@ -36,7 +36,7 @@ class Design:
     per: str  # to follow the size of an effect
     note: str = ""  # who is in the rank test
 
-    def where(self, column: str, value: str) -> "Design":
+    def where(self, column: str, value: str) -> Design:
         rows, all_rows = (each[each[column] == value] for each in (self.rows, self.all_rows))
         return replace(self, rows=rows, all_rows=all_rows)
 

@@ -1,8 +1,6 @@
 """The schema of a significance result, which is stored as `result.json`."""
 
-from typing import NotRequired
-
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+from typing import NotRequired, TypedDict
 
 from analysis.documents import Document
 from analysis.evaluation.schema import Association, Background, Exclusion, Finding

@@ -33,7 +33,7 @@ class Checkpoint:
         own = self._in_folder()
         return _sha256(own) if own and own.is_file() else self.sha256
 
-    def encoder(self) -> "Encoder":
+    def encoder(self) -> Encoder:
         """Load the weights, downloading them if they are not here and no folder is set."""
         own = self._in_folder()
         if own and not own.is_file():
@@ -122,7 +122,7 @@ def _sha256_of_version(path: Path, size: int, modified_ns: int) -> str:
 
 
 @lru_cache(maxsize=2)
-def _encoder(path: Path, sha256: str, width: int) -> "Encoder":
+def _encoder(path: Path, sha256: str, width: int) -> Encoder:
     from safetensors import SafetensorError, safe_open
 
     from analysis.features.whisper.encoder import Encoder

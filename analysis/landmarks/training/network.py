@@ -34,7 +34,9 @@ class Network(nn.Module):
     @torch.no_grad()
     def arrays(self) -> dict[str, Samples]:
         """Its weights as `network.forward` takes them, with the normalisation folded in."""
-        folded = list(map(nn.utils.fuse_conv_bn_eval, self.layers.eval(), self.norms.eval()))
+        folded = list(
+            map(nn.utils.fuse_conv_bn_eval, self.layers.eval(), self.norms.eval(), strict=True)
+        )
         tensors = {
             "first": self.first.weight[..., 0],
             "first_bias": self.first.bias[:, None],

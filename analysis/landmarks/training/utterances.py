@@ -77,7 +77,7 @@ def time_stretched(utterance: Utterance, tempo: float) -> Utterance:
     # The filter stretches the starts of its 64 ms windows, not their middles.
     edges_s = np.array([phone[:2] for phone in phones]) / tempo + 0.032 * (1 - 1 / tempo)
     edges_s = edges_s.clip(0, len(sound) / RATE)
-    return sound, list(map(Phone, *edges_s.T, (phone.name for phone in phones)))
+    return sound, list(map(Phone, *edges_s.T, (phone.name for phone in phones), strict=True))
 
 
 def repeated_syllables(utterance: Utterance, rng: Generator) -> Utterance:
@@ -145,8 +145,8 @@ def synthetic_speech(rng: Generator) -> Utterance:
     seconds = rng.uniform(2, 6)
     sounds = list(babble(voice, seconds, rng))
     ends_s = np.cumsum([sound.seconds for sound in sounds]).clip(max=seconds)
-    names = map(_phone_of, sounds, [*sounds[1:], sounds[-1]])
-    phones = list(map(Phone, np.r_[0, ends_s[:-1]], ends_s, names))
+    names = map(_phone_of, sounds, [*sounds[1:], sounds[-1]], strict=True)
+    phones = list(map(Phone, np.r_[0, ends_s[:-1]], ends_s, names, strict=True))
     return render(sounds, voice, seconds, rng).samples, phones
 
 

@@ -43,7 +43,7 @@ def report(work_id: int) -> None:
     work.end(work.Status.DONE, result=result, summary=ChangeResult.load(result).summary)
 
 
-def _cohort(work: Change, table: "pd.DataFrame") -> "Cohort":
+def _cohort(work: Change, table: pd.DataFrame) -> Cohort:
     from analysis.evaluation.change.visits import cohort_to_follow
 
     return cohort_to_follow(

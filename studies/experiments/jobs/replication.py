@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @transaction.atomic
-def start(work: Replication, designed: "Design", *, send: bool = True) -> Replication:
+def start(work: Replication, designed: Design, *, send: bool = True) -> Replication:
     """Save a replication and queue its work, or refuse if none of its rows can be run."""
     if not designed.runs:
         raise Refused(f"This study supports no row. {' '.join(list(designed.unsupported)[:3])}")

@@ -54,7 +54,7 @@ def _needs(work: Significance) -> list[Need]:
     return [need_of(work.feature_set), BACKGROUND]
 
 
-def _cohort(work: Significance, table: "pd.DataFrame") -> "Cohort":
+def _cohort(work: Significance, table: pd.DataFrame) -> Cohort:
     from analysis.evaluation.significance.designs import cohort_to_test
 
     return cohort_to_test(

@@ -79,7 +79,7 @@ class Participant(models.Model):
         """Their time zone, or UTC if they gave none or this machine does not know it."""
         try:
             return ZoneInfo(self.time_zone)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             return ZoneInfo("UTC")
 
 
@@ -205,7 +205,7 @@ class Response(models.Model):
         return f"{self.questionnaire} of {self.visit}"
 
     @property
-    def instrument(self) -> "Questionnaire | None":
+    def instrument(self) -> Questionnaire | None:
         """The questionnaire as this visit asked it, or None for unscored questions."""
         from studies.protocols.questionnaires import QUESTIONNAIRES  # pydantic is slow to import
 

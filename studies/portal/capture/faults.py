@@ -19,7 +19,7 @@ LIMITS = {
 
 
 def find_faults(
-    audio: "Audio", report: "TakeReport", *, shortest_s: float
+    audio: Audio, report: TakeReport, *, shortest_s: float
 ) -> tuple[list[str], float | None]:
     """The names of a take's faults, and its bandwidth in Hz. Being quiet is not a fault."""
     from analysis.audio.activity import detect_speech  # numba is slow to import

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Slot = tuple[str, int]  # a task's name, and which of its prompts
 
 
-def tasks_of(visit: Visit) -> tuple["Task", ...]:
+def tasks_of(visit: Visit) -> tuple[Task, ...]:
     return visit.protocol.definition.tasks if visit.protocol else ()
 
 
@@ -37,17 +37,17 @@ def task_steps(visit: Visit) -> Iterator[Step]:
             yield Step(f"{task.name}-{slot}", template, (task.name, slot) in settled, context)
 
 
-def room_check(visit: Visit) -> "RoomCheck":
+def room_check(visit: Visit) -> RoomCheck:
     from studies.portal.capture.reports import RoomCheck  # pydantic is slow to import
 
     return RoomCheck.load(visit.room)
 
 
-def slots_of(*tasks: "Task") -> set[Slot]:
+def slots_of(*tasks: Task) -> set[Slot]:
     return {(task.name, slot) for task in tasks for slot in range(len(task.prompts))}
 
 
-def skipped_tasks(visit: Visit) -> list["Task"]:
+def skipped_tasks(visit: Visit) -> list[Task]:
     skipped = _skipped(visit)
     return [task for task in tasks_of(visit) if slots_of(task) & skipped]
 

@@ -34,7 +34,7 @@ class HashMismatch(Exception):
 @dataclass(frozen=True, slots=True)
 class Upload:
     visit: Visit
-    task: "Task"
+    task: Task
     slot: int
     sha256: str
 
@@ -80,7 +80,7 @@ def add_chunk(upload: Upload, offset: int, data: bytes) -> None:
         Chunk.objects.bulk_create([chunk], ignore_conflicts=True)
 
 
-def finish(upload: Upload, report: "TakeReport", *, browser: str) -> str:
+def finish(upload: Upload, report: TakeReport, *, browser: str) -> str:
     """Verify, check and store a take, and return the hash of the one that now fills its slot."""
     file = io.BytesIO()
     file.writelines(upload.chunks.values_list("data", flat=True).iterator(chunk_size=8))
@@ -90,13 +90,13 @@ def finish(upload: Upload, report: "TakeReport", *, browser: str) -> str:
         if digest(file) != upload.sha256:
             raise HashMismatch
         stored = _store(upload, file, _validate(upload, file, report, browser))
-    except (HashMismatch, Refused):
+    except HashMismatch, Refused:
         upload.chunks.delete()
         raise
     return stored
 
 
-def _validate(upload: Upload, file: io.BytesIO, report: "TakeReport", browser: str) -> dict:
+def _validate(upload: Upload, file: io.BytesIO, report: TakeReport, browser: str) -> dict:
     """Check a take, and return the fields of its row. Only an unusable take is refused."""
     from studies.portal.capture.reports import Capture  # pydantic is slow to import
 

@@ -113,7 +113,7 @@ def _offset(request: HttpRequest) -> int:
         raise Refused("a chunk needs its offset in bytes") from error
 
 
-def _task(visit: Visit, name: str) -> "Task":
+def _task(visit: Visit, name: str) -> Task:
     for task in steps.tasks_of(visit):
         if task.name == name:
             return task

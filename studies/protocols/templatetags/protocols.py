@@ -27,7 +27,7 @@ def scale_title(name: str) -> str:
 
 
 @register.filter
-def scored_items(instrument: "Questionnaire") -> Iterator[tuple["Item", list[tuple[str, int]]]]:
+def scored_items(instrument: Questionnaire) -> Iterator[tuple[Item, list[tuple[str, int]]]]:
     """Each item, with its choices and the points that they earn."""
     for number, item in zip(instrument.numbered, instrument.items, strict=True):
         yield (
