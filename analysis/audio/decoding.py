@@ -104,7 +104,8 @@ class _Downmix:
                 self.statistics.add(block, rate)
             chosen = block if channels is None else block[channels]
             mono = chosen.mean(axis=0) if len(chosen) > 1 else chosen[0]
-            self.lowest, self.highest = min(self.lowest, mono.min()), max(self.highest, mono.max())
+            self.lowest = min(self.lowest, float(mono.min()))
+            self.highest = max(self.highest, float(mono.max()))
             self.rate = min(rate, max_rate)
             if rate > max_rate:
                 resampler = resampler or soxr.ResampleStream(rate, max_rate, 1)

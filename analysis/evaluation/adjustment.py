@@ -96,7 +96,7 @@ class Model:
         def hidden_by(names: Collection[str]) -> bool:
             columns = _matrix({name: covariates[name] for name in names}, people.index)
             left = (mixed.residuals(centred(term), centred(columns)) ** 2).sum()
-            share = left / (centred(term) ** 2).sum()
+            share = float(left / (centred(term) ** 2).sum())
             if not two_valued:
                 return share < 0.01
             # What is left is about the number of people who break the pattern.

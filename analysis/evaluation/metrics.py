@@ -4,7 +4,7 @@ A metric is NaN for a weighting that leaves it undefined.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numba import njit
@@ -35,7 +35,7 @@ class Weightings:
         """Each weighting's sum over the rows. `values` may have a column for each of several."""
         columns = np.atleast_2d(values.T) * self.share
         by_unit = np.array([np.bincount(self.unit, each, len(self.counts)) for each in columns])
-        used = np.flatnonzero(by_unit.any(axis=0))
+        used: Any = np.flatnonzero(by_unit.any(axis=0))
         if 4 * len(used) > len(self.counts):  # copying these would take longer than using all
             used = slice(None)
         return (by_unit[:, used] @ self.counts[used]).T.reshape(-1, *values.shape[1:])

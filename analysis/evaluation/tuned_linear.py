@@ -22,7 +22,9 @@ GROUPS = {
     "task": "within each task",
     "none": "over all recordings together, with no normalisation by sex or task",
 }
-LEVELS = {  # the columns that make a group, from narrow to wide
+LEVELS: dict[
+    str, Sequence[tuple[str, ...]]
+] = {  # the columns that make a group, from narrow to wide
     "sex+task": [("sex", "task"), ("task",)],
     "sex": [("sex",)],
     "task": [("task",)],

@@ -166,5 +166,5 @@ def _bands(voiced: Samples) -> Floats:
     return _shares(areas[:-1], areas.sum())
 
 
-def _shares(parts: NDArray, whole: NDArray | float) -> Floats:
+def _shares(parts: NDArray | float, whole: NDArray | float) -> Floats:
     return parts / np.where(whole > 0, whole, np.nan)

@@ -34,7 +34,7 @@ class EncryptedTextField(models.TextField):
 
 
 class EncryptedCharField(EncryptedTextField):
-    def formfield(self, **options: Any) -> Any:  # type: ignore[override]
+    def formfield(self, **options: Any) -> Any:
         options["widget"] = forms.TextInput
         return super().formfield(**options)
 

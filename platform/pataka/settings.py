@@ -93,7 +93,7 @@ AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 AXES_LOCKOUT_TEMPLATE = "access/locked.html"
 
-SECURE_CSP = {
+SECURE_CSP: dict[str, list[str]] = {
     **{name: [CSP.NONE] for name in ("default-src", "base-uri", "frame-ancestors")},
     **{f"{kind}-src": [CSP.SELF] for kind in ("script", "style", "img", "font", "connect")},
     "media-src": [CSP.SELF, "blob:"],  # a take is played back before it is sent

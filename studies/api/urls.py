@@ -21,7 +21,8 @@ from studies.api.common import Bearer
 
 SWAGGER = Path(ninja.__file__).parent / "static" / "ninja"
 SWAGGER_FILES = ["swagger-ui.css", "swagger-ui-bundle.js", "swagger-ui-init.js", "favicon.svg"]
-with_icons = csp_override(settings.SECURE_CSP | {"img-src": [CSP.SELF, "data:"]})
+ICONS: dict[str, list[str]] = {"img-src": [CSP.SELF, "data:"]}
+with_icons = csp_override(settings.SECURE_CSP | ICONS)
 
 api = ninja.NinjaAPI(
     title="Pataka",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from django.core.files.base import ContentFile
 from django.db import transaction
@@ -41,7 +41,7 @@ def load(model: TrainedModel | None) -> Model:
         raise Refused("The model has been deleted.")
     try:
         with model.file.open("rb") as file:
-            return Model.load(file)
+            return Model.load(cast(BinaryIO, file))
     except FileNotFoundError as error:
         raise Refused(f"The file of {model} is missing from the storage. Retrain.") from error
 

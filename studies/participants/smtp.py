@@ -2,7 +2,7 @@
 
 import ipaddress
 import smtplib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from email.utils import make_msgid
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,7 +31,7 @@ class EmailBackend(smtp.EmailBackend):
     """A container's own name is a random id, and strict relays refuse a greeting with that."""
 
     @property
-    def connection_class(self) -> Callable[..., smtplib.SMTP]:
+    def connection_class(self) -> Any:
         connect = smtplib.SMTP_SSL if self.use_ssl else smtplib.SMTP
         name: dict[str, Any] = {"local_hostname": greeting_name(settings.PATAKA_URL)}
         return lambda *address, **options: connect(*address, **options | name)

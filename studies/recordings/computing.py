@@ -108,7 +108,7 @@ def _stored(needs: Iterable[Input], recordings: Sequence[Recording]) -> dict[Inp
 def open_audio(recording: Recording, *, max_rate: int | None = None) -> Audio:
     """Decode a stored recording. A file that is missing or damaged is the installation's fault."""
     try:
-        with recording.audio.open("rb") as file:
+        with recording.open() as file:
             try:
                 return decode(
                     file, start_s=recording.start_s, end_s=recording.end_s, max_rate=max_rate

@@ -103,6 +103,7 @@ def _parts(path: str) -> tuple[str, ...]:
 
 def _agrees(known: Known, line: Line, key: Callable[[str], str]) -> bool:
     """Whether whatever else the row says of its recording is true of this one."""
+    names: dict[str, Callable[[str], str]]
     names = {"participant": tidy_id, "visit": tidy_id, "task": tidy_name}
     for column, tidy in names.items():
         if line.text(column) and key(tidy(line.text(column))) != key(getattr(known, column)):

@@ -1,3 +1,5 @@
+from typing import BinaryIO, cast
+
 from django.db import models
 from django.db.models.functions import Coalesce
 
@@ -52,6 +54,10 @@ class Recording(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def open(self) -> BinaryIO:
+        """The original file, decrypted as it is read."""
+        return cast(BinaryIO, self.audio.open("rb"))
 
 
 class Chunk(models.Model):

@@ -30,7 +30,7 @@ class Sound:
     def rate(self) -> int:
         from analysis.audio.streams import excerpt  # loads FFmpeg
 
-        with self.recording.audio.open("rb") as file:
+        with self.recording.open() as file:
             (_, rate), *_ = excerpt(file, 0, 0.01)
         return rate
 
@@ -42,7 +42,7 @@ class Sound:
         skipped = round(self.recording.start_s * self.rate)
         start_s, end_s = (skipped + first) / self.rate, (skipped + last) / self.rate
         try:
-            with self.recording.audio.open("rb") as file:
+            with self.recording.open() as file:
                 return decode(file, start_s=start_s, end_s=end_s)
         except SilentAudio:  # which a pause may well be
             return Audio(np.zeros(last - first, np.float32), self.rate)

@@ -16,7 +16,10 @@ from studies.staff.pages import View
 from studies.staff.submissions import submit_once
 
 BEFORE_THE_CODE = {"access:two_factor", "admin:logout"}
-FOR_PLOTLY = {"style-src": [CSP.SELF, CSP.UNSAFE_INLINE], "img-src": [CSP.SELF, "data:", "blob:"]}
+FOR_PLOTLY: dict[str, list[str]] = {
+    "style-src": [CSP.SELF, CSP.UNSAFE_INLINE],
+    "img-src": [CSP.SELF, "data:", "blob:"],
+}
 
 
 class StaffMiddleware:

@@ -68,7 +68,7 @@ def hiss(length: int, rng: Generator) -> np.ndarray:
     size = fft.next_fast_len(length, real=True)
     slope = (np.linspace(0, RATE / 2, size // 2 + 1) + rng.uniform(20, 300)) ** -rng.uniform(0, 1.1)
     noise = coloured(fft.irfft(fft.rfft(rng.normal(size=size)) * slope, size)[:length], rng, 2)
-    return noise * _wander(length, rng, rng.choice([0, 0, 2, 5]))
+    return noise * _wander(length, rng, float(rng.choice([0, 0, 2, 5])))
 
 
 def babble(others: Sequence[Samples], length: int, rng: Generator) -> np.ndarray:

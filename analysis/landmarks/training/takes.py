@@ -20,7 +20,7 @@ NUCLEUS_LATEST_S = 0.08  # after the vowel starts, as a long vowel has no clear 
 
 def example(corpus: Sequence[Utterance], vowels: Sequence[Samples], rng: Generator) -> np.ndarray:
     """One take, with a column for each step: the inputs, then the targets, then the weights."""
-    task, voices = rng.choice(list(TASKS), p=list(TASKS.values())), _crowd(corpus, rng)
+    task, voices = str(rng.choice(list(TASKS), p=list(TASKS.values()))), _crowd(corpus, rng)
     is_uneven = task in ("read", "words") and rng.random() < UNEVEN_SHARE
     if task == "none":
         samples, phones = _unattended(voices, rng)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import av
 import numpy as np
+from av.filter import Graph
 from numpy.random import Generator
 from scipy import fft, signal
 
@@ -65,7 +66,7 @@ def time_stretched(utterance: Utterance, tempo: float) -> Utterance:
     """The utterance at 0.5 to 2 times its tempo, with the same pitch and formants."""
     samples, phones = utterance
     frame = av.AudioFrame.from_ndarray(np.pad(samples, (0, RATE // 4))[None], "flt", "mono")
-    frame.sample_rate, frame.pts, graph, parts = RATE, 0, av.filter.Graph(), []
+    frame.sample_rate, frame.pts, graph, parts = RATE, 0, Graph(), []
     source = graph.add_abuffer(sample_rate=RATE, format="flt", layout="mono")
     graph.link_nodes(source, graph.add("atempo", f"{tempo}"), graph.add("abuffersink")).configure()
     graph.push(frame)

@@ -144,7 +144,7 @@ def _store(upload: Upload, file: io.BytesIO, fields: dict) -> str:
     recording, _ = add_recording(
         visit, file, name=name, task=task, slot=slot, sha256=upload.sha256, captured=True, **fields
     )
-    with recording.audio.open("rb") as kept:  # the phone deletes its copy on our word
+    with recording.open() as kept:  # the phone deletes its copy on our word
         if digest(kept) != upload.sha256:
             raise HashMismatch
     skip(visit, set())  # a take that arrives late is no longer skipped
