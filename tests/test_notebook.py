@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from analysis.errors import Refused
+from analysis.evaluation import first_visit
 from analysis.evaluation.cohorts import NO_SPEECH
 from analysis.evaluation.confounds import confounders
 from analysis.notebook import experiment, load
@@ -72,6 +73,13 @@ def test_change_is_predicted_from_the_first_visit_and_compared_with_carrying_it_
         assert "than carrying the first score forward" in " ".join(messages(blind, "baseline"))
     last = run(1, label="phq9>=14", where=["visit=end"], from_first_visit=True)
     assert len(last.predictions) == 40 and "carried_forward" in last.result["baselines"]
+
+
+@pytest.mark.parametrize("rule", ["phq9", "change:phq9", "Change : PHQ9"])
+def test_a_rule_of_change_may_be_spelled_in_any_way(rule):
+    table, features = visits(slope=1, people=8)
+    data = load(table, ["mine"], features=features, select=first_visit.select, label=rule).data
+    assert data.target == "change in PHQ-9 since the first visit"
 
 
 @pytest.mark.parametrize(

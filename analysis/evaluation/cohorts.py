@@ -61,7 +61,7 @@ def select(
     table = Dataset.of(table, {}).table.assign(row=range(len(table)))
     rule, recordings = label or labels.default_rule(table), len(table)
     found, outcomes = labels.labelled(table, rule), labels.outcome_columns(table, rule)
-    if rule.partition(":")[0].strip().lower() in labels.OVER_TIME:
+    if labels.is_over_time(rule):
         table = with_first_scores(table, rule)
     table = table.assign(label=found.values, reason=table.get("reason", ""))
     conditions = tuple(dict.fromkeys((*settled, *where)))

@@ -33,7 +33,7 @@ def select(
     """
     table = Dataset.of(table, {}).table
     rule = label or labels.default_scale(table)
-    if rule.partition(":")[0] not in labels.OVER_TIME and not labels.labelled(table, rule).classes:
+    if not labels.is_over_time(rule) and not labels.labelled(table, rule).classes:
         rule = f"change:{rule}"
     is_first = table["order"] == table.groupby("participant")["order"].transform("min")
     if not (table["order"].notna() & ~is_first).any():

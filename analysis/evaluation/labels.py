@@ -82,6 +82,15 @@ def labelled(table: pd.DataFrame, rule: str) -> Labels:
     raise Refused(f"“{rule}” is not a label rule. Write one such as {FORMS}.")
 
 
+def is_over_time(rule: str) -> bool:
+    """Whether a rule reads a person's other visits.
+
+    >>> [is_over_time(rule) for rule in ("Change: phq9", "response", "phq9>=10")]
+    [True, True, False]
+    """
+    return _plain(rule).partition(":")[0] in OVER_TIME
+
+
 def is_endpoint(rule: str) -> bool:
     """Whether a rule says how treatment turned out, which nobody knows at its start.
 
