@@ -31,6 +31,7 @@ def sections(stored: Mapping[str, Any]) -> Sections:
         "What speech adds": added_value.blocks(card),
         "Errors": performance.errors(card),
         "Subgroups": performance.subgroups(card),
+        "Who was left out": _left_out(card),
         "Method": [
             experiment.methods(card),
             Table("Chosen on the training set", ["Choice", "Chosen"], choices),
@@ -78,7 +79,7 @@ def _against(card: Card) -> list[Block]:
 
 def _data(card: Card) -> list[Block]:
     criteria = card.criteria
-    blocks: list[Block] = [
+    return [
         f"It learned to {aim(card)} (label rule “{criteria.label}”) from "
         f"{counted(card.trained_on['visits'], 'visit')} of "
         f"{counted(card.trained_on['participants'], 'participant')} of {card.study}. "
@@ -90,6 +91,7 @@ def _data(card: Card) -> list[Block]:
         ),
         *participants.blocks(card),
     ]
-    if card.exclusions:
-        blocks.append(Table("Left out", ["Reason", "Recordings"], card.exclusions))
-    return blocks
+
+
+def _left_out(card: Card) -> list[Block]:
+    return [Table("Reasons", ["Reason", "Recordings"], card.exclusions)] if card.exclusions else []
