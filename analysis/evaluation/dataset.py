@@ -87,7 +87,7 @@ class Dataset:
     def group_keys(self, *columns: str) -> NDArray[np.str_]:
         """Each recording's text in these columns, with slashes between."""
         first, *others = (self.table[column].to_numpy(str) for column in columns)
-        return reduce(lambda left, right: np.char.add(np.char.add(left, "/"), right), others, first)
+        return reduce(lambda left, right: left + "/" + right, others, first)
 
     def having(self, **columns: Any) -> Self:
         return replace(self, table=self.table.assign(**columns))

@@ -22,9 +22,8 @@ GROUPS = {
     "task": "within each task",
     "none": "over all recordings together, with no normalisation by sex or task",
 }
-LEVELS: dict[
-    str, Sequence[tuple[str, ...]]
-] = {  # the columns that make a group, from narrow to wide
+# The columns that make a group, from narrow to wide.
+LEVELS: dict[str, Sequence[tuple[str, ...]]] = {
     "sex+task": [("sex", "task"), ("task",)],
     "sex": [("sex",)],
     "task": [("task",)],

@@ -76,11 +76,16 @@ class ChangeResult(FeatureAnalysis):
         rows = [row for row in self.effects if row["effect"] == effect and row["p"] is not None]
         return sorted(rows, key=lambda row: row["p"] or 0)
 
-    def survivors(self, effect: str) -> list[Effect]:
+    def significant(self, effect: str) -> list[Effect]:
         return [row for row in self.tested(effect) if (row["q"] or 0) < 0.05]
+
+    def reference(self, effect: str) -> str:
+        """The group that the others are compared with, in an effect that is by time."""
+        grouping = self.responders if effect == RESPONSE_BY_TIME else None
+        return next(iter((grouping or self.groups)["sizes"]))
 
     @property
     def summary(self) -> str:
         if not (tested := self.tested(WITHIN)):
             return "No effect within people could be estimated"
-        return f"{len(self.survivors(WITHIN))} of {len(tested)} moved with the score"
+        return f"{len(self.significant(WITHIN))} of {len(tested)} moved with the score"

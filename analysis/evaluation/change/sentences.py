@@ -71,16 +71,14 @@ def _conclusion(result: ChangeResult, effect: str, aside: str = "") -> str:
     if not (tested := result.tested(effect)):
         return f"The data vary too little to tell whether any feature {claim}."
     count = len({row["feature"] for row in tested})
-    if not (survivors := result.survivors(effect)):
+    if not (significant := result.significant(effect)):
         return f"After correction, none of {count} features clearly {claim}{aside}."
-    best, unit = survivors[0], per(result, effect)
+    best, unit = significant[0], per(result, effect)
     if best["group"]:
-        grouping = result.responders if effect == RESPONSE_BY_TIME else None
-        reference = next(iter((grouping or result.groups)["sizes"]))
-        unit += f" in “{best['group']}” against “{reference}”"
+        unit += f" in “{best['group']}” against “{result.reference(effect)}”"
     size = effect_text(estimate(best), result.unit(best["feature"]), unit)
     return (
-        f"{len({row['feature'] for row in survivors})} of {count} features {claim}{aside}. "
+        f"{len({row['feature'] for row in significant})} of {count} features {claim}{aside}. "
         f"{clearest_text(result, best['feature'], size, best['q'])}"
     )
 

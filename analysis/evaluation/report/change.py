@@ -16,7 +16,7 @@ from analysis.evaluation.change.schema import (
     Line,
 )
 from analysis.evaluation.change.sentences import estimate, per
-from analysis.evaluation.report import measures, plots
+from analysis.evaluation.report import files, measures, plots
 from analysis.evaluation.report.measures import Q_NOTE, feature_table
 from analysis.evaluation.report.page import Block, Figure, Sections, Verdict
 from analysis.evaluation.wording import listed
@@ -36,7 +36,7 @@ def content(name: str, stored: Mapping[str, Any], notice: str = "") -> bytes:
     if name == "report.html":
         return measures.html("Change", result, sections(stored), notice)
     if name == "result.json":
-        return measures.as_json(result)
+        return files.as_json(result.dump())
     if name == "reliability.csv":
         return measures.csv(reliability.COLUMNS, result.reliability)
     rows = [row for row in result.effects if row["effect"] != RESPONSE_BY_TIME]
@@ -44,7 +44,7 @@ def content(name: str, stored: Mapping[str, Any], notice: str = "") -> bytes:
 
 
 def write(folder: Path, stored: Mapping[str, Any]) -> None:
-    measures.write_files(folder, {name: content(name, stored) for name in FILES})
+    files.write(folder, {name: content(name, stored) for name in FILES})
 
 
 def sections(stored: Mapping[str, Any]) -> Sections:
@@ -93,8 +93,7 @@ def _effects(result: ChangeResult, effect: str, *, drawn: bool = False) -> list[
     unit, title = per(result, effect), f"Effects: {effect.replace('_', ' ')}"
     columns = {"feature": "Feature", "unit": "Unit", "size": f"Effect {unit}"}
     if rows[0]["group"]:
-        grouping = result.responders if effect == RESPONSE_BY_TIME else None
-        reference = next(iter((grouping or result.groups)["sizes"]))
+        reference = result.reference(effect)
         columns |= {"size": f"Extra change {unit}", "group": f"Group (against {reference})"}
     columns |= {"p": "p", "q": "q", "n": "People"}
     table = feature_table(

@@ -1,17 +1,13 @@
 """What the reports of significance and of change share: effects by feature, and their files."""
 
-import io
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from analysis.evaluation.report import page, plots
+from analysis.evaluation.report import files, page, plots
 from analysis.evaluation.report.experiment import exclusion_blocks
 from analysis.evaluation.report.page import Block, Code, Figure, Sections, Table
 from analysis.evaluation.schema import Estimate
 from analysis.evaluation.significance.schema import FeatureAnalysis
-from analysis.spreadsheet import write_csv
 
 MOST_DRAWN = 15
 Q_NOTE = "q is p corrected for the number of features. Below 0.05, a feature is significant."
@@ -28,19 +24,7 @@ def html(kind: str, result: FeatureAnalysis, sections: Sections, notice: str) ->
 
 
 def csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
-    text = io.StringIO()
-    write_csv(text, columns, ([row.get(column) for column in columns] for row in rows))
-    return text.getvalue().encode()
-
-
-def as_json(result: FeatureAnalysis) -> bytes:
-    return json.dumps(result.dump(), indent=1, allow_nan=False).encode()
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
+    return files.as_csv(columns, ([row.get(column) for column in columns] for row in rows))
 
 
 def closing_sections(result: FeatureAnalysis, methods: str) -> Sections:

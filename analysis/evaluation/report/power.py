@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from analysis.evaluation.power_question import Plan
-from analysis.evaluation.report import measures, page, plots
+from analysis.evaluation.report import files, page, plots
 from analysis.evaluation.report.page import Figure, Sections, Verdict
 
 
@@ -22,5 +22,5 @@ def sections(plan: Plan) -> Sections:
 
 def write(folder: Path, plan: Plan) -> None:
     report = page.document("Planning a study", sections(plan))
-    files = {"report.html": report, "result.json": plan.model_dump_json(indent=1)}
-    measures.write_files(folder, {name: text.encode() for name, text in files.items()})
+    texts = {"report.html": report, "result.json": plan.model_dump_json(indent=1)}
+    files.write(folder, {name: text.encode() for name, text in texts.items()})

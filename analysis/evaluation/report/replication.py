@@ -1,14 +1,11 @@
 """A replication's report and its files."""
 
-import io
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from analysis.evaluation.replication import FilledRow, FilledTable, ReplicationResult
-from analysis.evaluation.report import page
+from analysis.evaluation.report import files, page
 from analysis.evaluation.report.page import Code, Sections, Table, Verdict
-from analysis.spreadsheet import write_csv
 
 FILES = {"report.html": "text/html", "tables.csv": "text/csv", "result.json": "application/json"}
 CSV_COLUMNS = "table row figure value low high corpus published run reason"
@@ -34,14 +31,12 @@ def sections(stored: Mapping[str, Any]) -> Sections:
 
 def content(name: str, stored: Mapping[str, Any], notice: str = "") -> bytes:
     """One of the `FILES`. A `notice` stands at the top of the report."""
-    result, text = ReplicationResult.load(stored), io.StringIO()
+    result = ReplicationResult.load(stored)
     if name == "report.html":
-        text.write(page.document(f"{result.paper} on {result.study}", sections(stored), notice))
-    elif name == "result.json":
-        json.dump(stored, text, indent=1, allow_nan=False)
-    else:
-        write_csv(text, CSV_COLUMNS.split(), _lines(result))
-    return text.getvalue().encode()
+        return page.document(f"{result.paper} on {result.study}", sections(stored), notice).encode()
+    if name == "result.json":
+        return files.as_json(stored)
+    return files.as_csv(CSV_COLUMNS.split(), _lines(result))
 
 
 def _table(table: FilledTable) -> Table:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from analysis.evaluation.report import measures, plots
+from analysis.evaluation.report import files, measures, plots
 from analysis.evaluation.report.added_value import background_blocks
 from analysis.evaluation.report.measures import Q_NOTE, estimate, feature_table
 from analysis.evaluation.report.page import Block, Figure, Sections, Table, Verdict
@@ -29,12 +29,12 @@ def content(name: str, stored: Mapping[str, Any], notice: str = "") -> bytes:
     if name == "report.html":
         return measures.html("Significance", result, sections(stored), notice)
     if name == "result.json":
-        return measures.as_json(result)
+        return files.as_json(result.dump())
     return measures.csv(result.columns, result.rows)
 
 
 def write(folder: Path, stored: Mapping[str, Any]) -> None:
-    measures.write_files(folder, {name: content(name, stored) for name in FILES})
+    files.write(folder, {name: content(name, stored) for name in FILES})
 
 
 def sections(stored: Mapping[str, Any]) -> Sections:
@@ -172,7 +172,7 @@ def _subgroups(result: SignificanceResult) -> list[Block]:
     if not families:
         return ["No task or sex both differs from the whole cohort and has enough participants."]
     counts = [
-        [each["group"], each["test"], each["participants"], *_survival(each)] for each in families
+        [each["group"], each["test"], each["participants"], *_tally(each)] for each in families
     ]
     headings = ["Group", "Test", "People", "Features tested", "Significant", "Notes"]
     columns = {"feature": "Feature", "group": "Group", "test": "Test", "n": "People"}
@@ -194,7 +194,7 @@ def _subgroups(result: SignificanceResult) -> list[Block]:
     ]
 
 
-def _survival(family: Family) -> tuple[int, int, str]:
+def _tally(family: Family) -> tuple[int, int, str]:
     model, notes = family["adjustment"], family["notes"]
     if model and model["inseparable_from"]:
         notes = [f"Confounded with {', '.join(model['inseparable_from'])}.", *notes]

@@ -62,10 +62,8 @@ def significance(
     """
     main = designs.main_design(data, paired=paired)
     by_score = designs.score_design(data, rule) if data.classes and not paired else None
-    source, covariates = (
-        source_of(data, name),
-        adjusted.covariates(data, rule, adjust, paired=paired),
-    )
+    source = source_of(data, name)
+    covariates = adjusted.covariates(data, rule, adjust, paired=paired)
     tested = [
         _test_family(source, group, design, covariates, pooled=pooled)
         for whole in filter(None, (main, by_score))
