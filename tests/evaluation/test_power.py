@@ -59,7 +59,7 @@ def test_the_smallest_effect_of_a_size_needs_that_size():
 def test_extremes_get_an_answer():
     assert answers(effect=1e-9)["people", "difference"].people is None
     assert answers(effect=10, change=10, alpha=1e-6, features=1e5)["people", "change"].people < 30
-    assert "cannot show" in answers(people=6, prevalence=0.001)["smallest", "held_out_auc"].text
+    assert "too few to" in answers(people=6, prevalence=0.001)["smallest", "held_out_auc"].text
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_calibration_agrees_with_scikit_learn_and_finds_overconfidence():
     truth = rng.normal(-1, 1.5, 2000)
     labels, chances = rng.random(2000) < expit(truth), expit(2 * truth + 1)
     found = calibration.summary(held_out(labels), chances)
-    fitted = LogisticRegression(C=np.inf, tol=1e-8).fit(logit(chances)[:, None], labels)
+    fitted = LogisticRegression(alpha=0, tol=1e-8).fit(logit(chances)[:, None], labels)
     assert found["brier"]["value"] == pytest.approx(brier_score_loss(labels, chances))
     slope = found["calibration_slope"]
     assert slope["value"] == pytest.approx(fitted.coef_[0, 0], abs=1e-4)
