@@ -5,12 +5,15 @@ Others may see a person's inbox, so Pataka's own wording names neither the study
 
 from collections.abc import Iterable
 from datetime import timedelta
+from email.policy import default as default_policy
+from typing import Any
 
 from django.conf import settings
 from django.core.mail import EmailMessage
 from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.encoding import iri_to_uri
 
 from analysis.errors import Refused
 from studies.access.models import Study
@@ -26,6 +29,20 @@ MOST_ADDRESSES = 5  # or anyone with the open link could have any number of addr
 MOST_LINKS_A_DAY = 3  # to someone who has lost theirs
 MOST_SHARING_AN_ADDRESS = 5
 REACHABLE = (Participant.Status.INVITED, Participant.Status.STARTED, Participant.Status.ENROLLED)
+
+
+class ParticipantEmail(EmailMessage):
+    """A mail that can offer to unsubscribe in one click (RFC 8058)."""
+
+    unsubscribe_url = ""
+
+    def message(self, *, policy: Any = default_policy) -> Any:
+        # Folding would turn a long address into encoded words, which no mail program follows.
+        message = super().message(policy=policy.clone(refold_source="none"))
+        if self.unsubscribe_url:
+            message.set_raw("List-Unsubscribe", f"<{iri_to_uri(self.unsubscribe_url)}>")
+            message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
+        return message
 
 
 def address_digest(address: str) -> str:
@@ -81,10 +98,10 @@ def send_link_again(person: Participant) -> None:
     new_message(person, kind, note=note).save()
 
 
-def email_to(person: Participant, subject: str, paragraphs: Iterable[str]) -> EmailMessage:
+def email_to(person: Participant, subject: str, paragraphs: Iterable[str]) -> ParticipantEmail:
     """A mail with a greeting. Call it inside `speaking_to`."""
     body = "\n\n".join([word("mail_hello"), *filter(None, paragraphs)]) + "\n"
-    return EmailMessage(" ".join(subject.split()), body, to=[person.email])
+    return ParticipantEmail(" ".join(subject.split()), body, to=[person.email])
 
 
 def personal_link(person: Participant) -> str:

@@ -95,6 +95,5 @@ def _compose(person: Participant, kind: Reminder.Kind, closes_at: datetime) -> E
         opt_out,
     ]
     message = email_to(person, word(f"mail_{kind}_subject"), paragraphs)
-    message.extra_headers["List-Unsubscribe"] = f"<{opt_out}>"
-    message.extra_headers["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"  # RFC 8058
+    message.unsubscribe_url = opt_out
     return message

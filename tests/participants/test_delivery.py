@@ -9,6 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from pataka.mail_server import mail_server
 from studies.participants import messages, retakes
 from studies.participants.alerts import send_alerts
 from studies.participants.enrolment import withdraw
@@ -82,6 +83,27 @@ def test_mail_names_the_site_and_never_the_machine(person, mailbox, settings, cl
     messages.send_messages()
     assert mailbox.greetings == [name]
     assert mailbox.messages[0]["Message-ID"].endswith(f"@{name}>")
+
+
+@pytest.mark.parametrize("name", ["Dr. Smith", "Étude Voix", "Проф. Иванова"])
+def test_names_addresses_and_long_links_arrive_intact(mailbox, settings, monkeypatch, clock, name):
+    settings.PATAKA_URL = f"https://{'a-long-name.' * 6}example.org"
+    monkeypatch.setenv("PATAKA_EMAIL_URL", mailbox.url)
+    monkeypatch.setenv("PATAKA_EMAIL_FROM", f"{name} <voice@bücher.example>")
+    settings.DEFAULT_FROM_EMAIL = mail_server(settings.PATAKA_URL).sender
+    subject = "Ваша личная ссылка, по которой можно продолжить участие в любое удобное время"
+    study = make_open_study(
+        language="ru", translations={"ru": {WORDS["mail_link_subject"]: subject}}
+    )
+    person = make_enrolled(study, email="pat@bücher.example")
+    messages.send_link(person)
+    clock.now += timedelta(minutes=1)
+    messages.send_messages()
+    (message,) = mailbox.messages
+    (sender,) = message["From"].addresses
+    assert (sender.display_name, sender.addr_spec) == (name, "voice@xn--bcher-kva.example")
+    assert (message["To"], message["Subject"]) == ("pat@xn--bcher-kva.example", subject)
+    assert f"{settings.PATAKA_URL}/visit/{person.token}/" in message.get_content().split()
 
 
 def test_a_refused_alert_keeps_the_servers_reason_and_is_tried_again(lab, mailbox, clock):

@@ -21,6 +21,8 @@ def test_an_address_is_read(monkeypatch, scheme, port):
         ("smtp://u:secret@host?tls=1", SITE, "", "must end in a host"),
         ("smtp://u:secret@host", "", "", "needs PATAKA_URL"),
         ("smtp://u:secret@host", SITE, "Voice", "PATAKA_EMAIL_FROM"),
+        ("smtp://u:secret@host", SITE, "jö@example.org", "PATAKA_EMAIL_FROM"),
+        ("smtp://u:secret@host", SITE, "voice.@example.org", "PATAKA_EMAIL_FROM"),
     ],
 )
 def test_bad_settings_are_refused_without_the_password(monkeypatch, url, site, sender, named):
