@@ -159,3 +159,16 @@ def test_a_stroop_prompt_needs_four_words_in_the_editor_and_in_a_file(live_serve
     page.get_by_label("A protocol saved from Pataka").set_input_files(file)
     page.get_by_role("button", name="Replace the draft").click()
     expect(page.get_by_role("alert")).to_contain_text("Give four different words")
+
+
+def test_a_list_keeps_the_sites_look_under_the_admins_styles(live_server, lab, phone, url):
+    page = phone(lab.coordinator)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    page.goto(live_server.url + url("list"))
+    invite, title = page.get_by_role("link", name="Invite", exact=True), page.locator("h1")
+    expect(page.locator("html")).to_have_css("color-scheme", "light")
+    expect(page.locator(".breadcrumbs")).to_have_css("padding-left", "40px")
+    for link in (invite, page.locator(".menu a").first):
+        expect(link).to_have_css("text-decoration-line", "none")
+    assert invite.bounding_box()["x"] == title.bounding_box()["x"]
