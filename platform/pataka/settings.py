@@ -103,6 +103,7 @@ SECURE_CSP: dict[str, list[str]] = {
 LANGUAGE_CODE = "en"
 LOCALE_PATHS = [PATAKA_DATA / "locale"]  # a lab's own translations of the participant's pages
 TIME_ZONE = "UTC"
+URLIZE_ASSUME_HTTPS = True  # for an address such as www.example.org in a study's texts
 
 # Database and broker
 
@@ -131,6 +132,7 @@ REDIS_URL = _redis.geturl() if _redis else ""
 _mail = mail_server(PATAKA_URL)
 PATAKA_SENDS_EMAIL = _mail is not None
 MAILERS: dict[str, dict[str, Any]] = {}
+SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # email is optional, and the pages that need it say so
 if _mail:
     DEFAULT_FROM_EMAIL = _mail.sender
     MAILERS["default"] = {

@@ -28,7 +28,8 @@ def attempt(form: forms.BaseForm, action: Callable[[dict[str, Any]], object]) ->
 
 def fingerprint(*state: Any) -> str:
     """A keyed hash of what a page shows, which `{% seen %}` puts in a form."""
-    return salted_hmac("seen", json.dumps(state, sort_keys=True, default=str)).hexdigest()
+    text = json.dumps(state, sort_keys=True, default=str)
+    return salted_hmac("seen", text, algorithm="sha256").hexdigest()
 
 
 def require_seen(request: HttpRequest, *state: Any) -> None:

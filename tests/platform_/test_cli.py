@@ -82,3 +82,7 @@ def test_a_taken_port_is_named(pataka):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"Port {port} is in use" in only_line(pataka("serve", "--port", port))
+
+
+def test_an_installation_without_email_gets_no_warning(pataka):
+    assert pataka("check", "--fail-level", "WARNING").returncode == 0

@@ -38,3 +38,7 @@ def test_numbers_dial_what_is_written_and_nothing_else_changes(text, dialled):
     html = with_calls(text)
     assert re.findall(r'href="tel:([^"]*)"', html) == dialled
     assert unescape(strip_tags(html.replace("<br>", " "))).split() == text.split()
+
+
+def test_an_address_without_a_scheme_is_linked_over_https():
+    assert 'href="https://www.example.org"' in with_calls("See www.example.org for help.")
