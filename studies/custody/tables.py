@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import islice, product
+from itertools import batched, product
 from typing import Any
 
 from django.core.management.color import no_style
@@ -114,7 +114,7 @@ def load(table: Table, rows: Iterator[dict[str, Any]]) -> None:
         field.auto_now = field.auto_now_add = False  # on this copy of the model alone
     as_text = (models.BinaryField, models.DateField, models.DurationField)
     typed = {name: field for name, field in fields.items() if isinstance(field, as_text)}
-    while batch := list(islice(rows, BATCH)):
+    for batch in batched(rows, BATCH, strict=False):
         converted = (
             row | {name: field.to_python(row[name]) for name, field in typed.items()}
             for row in batch

@@ -25,13 +25,8 @@ _protocols: ContextVar[Sequence[Protocol]] = ContextVar("protocols", default=())
 @contextmanager
 def speaking(language: str, protocols: Sequence[Protocol]) -> Iterator[None]:
     """Use this language, with the translations of these versions, given oldest first."""
-    language_before, protocols_before = _language.set(language), _protocols.set(protocols)
-    try:
-        with translation.override(language):
-            yield
-    finally:
-        _language.reset(language_before)
-        _protocols.reset(protocols_before)
+    with _language.set(language), _protocols.set(protocols), translation.override(language):
+        yield
 
 
 def current_language() -> str:
