@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import IO, Any
 
@@ -85,9 +85,9 @@ def _write_parquet(file: Any, table: Table) -> None:
     from pyarrow.parquet import ParquetWriter
 
     kinds = {str: pa.string(), int: pa.int64(), float: pa.float64()}
-    schema, rows = pa.schema({n: kinds[c.kind] for n, c in table.columns.items()}), iter(table.rows)
+    schema = pa.schema({name: kinds[column.kind] for name, column in table.columns.items()})
     with ParquetWriter(file, schema) as writer:
-        while batch := list(islice(rows, ROWS_PER_GROUP)):
+        for batch in batched(table.rows, ROWS_PER_GROUP, strict=False):
             columns = zip(table.columns.values(), zip(*batch, strict=True), strict=True)
             typed = [
                 [None if v is None else column.kind(v) for v in values]

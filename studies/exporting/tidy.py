@@ -175,12 +175,8 @@ def _predictions(scope: Scope) -> Table:
 
     def rows() -> Iterator[list[Any]]:
         codes = set(scope.people.values_list("code", flat=True))
-        for run in (
-            scope.study.runs.filter(status=Run.Status.DONE)
-            .defer("result")
-            .order_by("pk")
-            .iterator(1)
-        ):
+        done = scope.study.runs.filter(status=Run.Status.DONE).defer("result")
+        for run in done.order_by("pk").iterator(1):
             table = predictions(run)[shown]
             for row in table[table["participant"].isin(codes)].itertuples(index=False):
                 yield [run.pk, run.system, *row]

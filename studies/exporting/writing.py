@@ -163,11 +163,8 @@ def _manifest(scope: Scope, paths: dict[int, str]) -> Table:
                     *map((of_person | of_visit | own).get, keys),
                 ]
 
-    return Table(
-        "manifest",
-        files | tidy.named(*MANIFEST) | scores | tidy.covariate_columns(keys, MANIFEST_COLUMNS),
-        rows(),
-    )
+    covariates = tidy.covariate_columns(keys, {*MANIFEST_COLUMNS, *scores})
+    return Table("manifest", files | tidy.named(*MANIFEST) | scores | covariates, rows())
 
 
 def _added_by_staff(scope: Scope) -> set[str]:

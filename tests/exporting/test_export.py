@@ -300,3 +300,12 @@ def test_staff_get_only_what_they_may_and_nothing_once_someone_leaves(
     erasure.erase(person)
     assert not (Export.objects.exists() or export.file.storage.exists(export.file.name))
     assert "You have no such export" in client.get(page).text
+
+
+def test_a_covariate_that_became_a_scale_shifts_no_column(study, tmp_path):
+    add_scale(study, "madrs", scale := Scale("MADRS", 60))
+    Visit.objects.update(scores={"madrs": 31}, covariates={"madrs": "30", "town": "Bern"})
+    call_command("export_study", study="mood", out=tmp_path)
+    row = read_manifest(tmp_path, scales={"madrs": (scale.lowest, scale.highest)}).rows[0]
+    assert row.scores == {"madrs": 31}
+    assert (row.covariates["madrs"], row.covariates["town"]) == ("30", "Bern")
