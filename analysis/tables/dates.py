@@ -13,6 +13,7 @@ from analysis.tables.reading import Line
 DAY_FIRST, MONTH_FIRST = DATE_ORDERS = ("day-first", "month-first")
 YEAR_LAST = re.compile(r"(\d\d?) ?([-/. ]) ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d)(?!\d)")
 YEAR_FIRST = re.compile(r"(\d{4})\s*[.年년]\s*(\d\d?)\s*[.月월]\s*(\d\d?)[.日일]?")
+WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? *", re.IGNORECASE)
 DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # they show through where a part is missing
 
 
@@ -20,7 +21,8 @@ def date_order(lines: Iterable[Line], column: str) -> str:
     """Whether dates such as 03/04/2026 have the day or the month first, as the others show."""
     shown, open_to_both, short, year_is_last = {}, [], [], False
     for line in lines:
-        if parts := YEAR_LAST.match(cell := line.text(column)):
+        cell = line.text(column)
+        if parts := YEAR_LAST.match(WEEKDAY.sub("", cell)):
             first, second, where = int(parts[1]), int(parts[3]), f"{cell} (line {line.number})"
             if len(parts[4]) == 2 and second <= 12 and 1 <= int(parts[4]) <= 31:
                 short.append((first, int(parts[4]), where))
@@ -58,7 +60,7 @@ def parse_date(cell: str, order: str = DAY_FIRST) -> datetime:
     >>> {parse_date(cell).date().isoformat() for cell in ("4/3/26", "4 March 2026", "04MAR2026")}
     {'2026-03-04'}
     """
-    text = YEAR_FIRST.sub(r"\1-\2-\3", cell)
+    text = YEAR_FIRST.sub(r"\1-\2-\3", WEEKDAY.sub("", cell))
     if parts := YEAR_LAST.match(text):
         day, month = (parts[1], parts[3]) if order == DAY_FIRST else (parts[3], parts[1])
         year = parts[4] if len(parts[4]) == 4 else parser.parserinfo().convertyear(int(parts[4]))

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analysis.errors import Refused
+from analysis.spreadsheet import NUMBER
 from analysis.tables.dates import DAY_FIRST, date_order, parse_date
 from analysis.tables.identifiers import identifying
 from analysis.tables.paths import LONGEST_PATH, Folder
 from analysis.tables.people import ListedPerson, contradictions, grouped, impossible_ages
-from analysis.tables.reading import Line, Table, column_name, read_table
+from analysis.tables.reading import MISSING, Line, Table, column_name, read_table
 from analysis.tables.rows import ONLY_VISIT, Row
 from analysis.tables.sexes import SEXES
 from analysis.tables.spelling import lookalike_ids, spelled_alike
@@ -43,6 +44,7 @@ COLUMNS = (
 )
 OF_EXPORTS = {"visit", "visit_order", "excluded", "start_s", "end_s", "split", "device", "site"}
 LABELS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
+NOT_EXCLUDED = {"0", "0.0", "false", "no", "n"}  # in a column of flags, and not of reasons
 SPLITS = {"train": "train", "test": "test"}
 DATE_AS_GIVEN = "date_as_given"  # the covariate for a cell that a visit's date cannot stand for
 LONGEST_NAME, OLDEST, MOST_COLUMNS = 200, 130, 1000
@@ -107,7 +109,8 @@ def read_manifest(
         table, files = _as_table(source, sought), Folder(Path(folder or "."), confined=False)
     manifest = Manifest(notes=list(table.notes), visit_order=visit_order)
     scores = SCORES | dict(scales or {})
-    lines = _lines(table, chosen, {*COLUMNS, *scores}, manifest)
+    known = {*COLUMNS, *scores}
+    lines = _lines(table, chosen, known, manifest)
     try:
         dates = dates or date_order(lines, "date")
     except Refused as doubt:
@@ -131,7 +134,7 @@ def read_manifest(
         cells = some(f"{row.where} {row.covariates[DATE_AS_GIVEN][:60]!r}" for row in unread)
         manifest.notes.append(f"Kept as the covariate {DATE_AS_GIVEN}, and not as dates: {cells}.")
     if manifest.is_export:
-        manifest.rows = [_without_prefixes(row) for row in manifest.rows]
+        manifest.rows = [_without_prefixes(row, known) for row in manifest.rows]
     else:
         manifest.conflicts += lookalike_ids(manifest.rows)
         manifest.rows = spelled_alike(manifest.rows)
@@ -172,17 +175,31 @@ def _lines(
     manifest.is_export = set(header) >= OF_EXPORTS
     lines = list(table.lines(chosen))
     for name in header:
-        if name in known or name in chosen:
+        if not (ours := manifest.columns[name]) or ours in known:
             continue
-        if kind := identifying(name, list({line.cells.get(name, "") for line in lines})):
+        cells = {line.cells.get(ours, "") for line in lines}
+        dropped = set() if manifest.is_export else _gaps_among_numbers(cells)
+        if name not in chosen and (kind := identifying(name, list(cells))):
             manifest.columns[name] = ""
             manifest.notes.append(
                 f"The column {name!r} is left out, as it looks like {kind}. "
                 f"If it identifies nobody, keep it (--keep {name})."
             )
-            for line in lines:
-                line.cells.pop(name, None)
+            dropped = cells
+        for line in lines if dropped else ():
+            if line.cells.get(ours) in dropped:
+                del line.cells[ours]
     return lines
+
+
+def _gaps_among_numbers(cells: set[str]) -> set[str]:
+    """The cells such as NA in a covariate of numbers. Among words, or as "none", they may be meant.
+
+    >>> _gaps_among_numbers({"21,5", "NA"}), _gaps_among_numbers({"EU", "NA"})
+    ({'NA'}, set())
+    """
+    gaps = {cell for cell in cells if cell.lower() in MISSING and cell.lower() != "none"}
+    return gaps if all(NUMBER.fullmatch(_covariate(cell)) for cell in cells - gaps) else set()
 
 
 def _who(line: Line) -> str:
@@ -195,10 +212,10 @@ def _dates_are_of_recordings(lines: Sequence[Line]) -> bool:
     return len(dated) > len({each[:2] for each in dated}) or any(":" in at for *_, at in dated)
 
 
-def _without_prefixes(row: Row) -> Row:
+def _without_prefixes(row: Row, known: Collection[str]) -> Row:
     """An export puts `covariate_` before a covariate that has the name of one of our columns."""
     bare = {name: name.removeprefix("covariate_") for name in row.covariates}
-    covariates = {bare[k] if bare[k] in COLUMNS else k: v for k, v in row.covariates.items()}
+    covariates = {bare[k] if bare[k] in known else k: v for k, v in row.covariates.items()}
     return replace(row, covariates=covariates)
 
 
@@ -219,7 +236,7 @@ def _row(
     start_s, end_s = line.decimal("start_s", 0) or 0.0, line.decimal("end_s", 0)
     if end_s is not None and end_s <= start_s:
         raise Refused("end_s is not after start_s")
-    order = line.decimal("visit_order", 0, 10**6)
+    order, excluded = line.decimal("visit_order", 0, 10**6), tidy_name(line.text("excluded"))
     others = (k for k in line.cells if k not in scales and k not in COLUMNS)
     covariates = {k: _covariate(line.cells[k]) for k in others}
     if line.text("diagnosis") not in ("", "0", "1", "0.0", "1.0"):  # the name of a condition
@@ -238,7 +255,7 @@ def _row(
         name=line.cells.get("file_name", name)[:LONGEST_PATH],
         visit_order=None if order is None else int(order),
         date=date,
-        excluded=tidy_name(line.text("excluded")),
+        excluded="" if excluded.lower() in NOT_EXCLUDED else excluded,
         participant=tidy_id(line.cells["participant"]),
         visit=tidy_id(line.cells.get("visit", ONLY_VISIT)),
         task=tidy_name(line.text("task")),

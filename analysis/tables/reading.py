@@ -22,7 +22,7 @@ MOST_COLUMNS = 20_000
 HEADER_WITHIN_LINES = 50
 DELIMITERS = ",;\t|"
 DEFAULT_ENCODING = "cp1252"
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "--undefined--"}
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*((?!\1)[,.]\d+)?")
 THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 

@@ -34,6 +34,11 @@ def unpadded(code: str) -> str:
     return (code.lstrip("0") or "0") if code.isdigit() else caseless(code)
 
 
+def category_key(name: str) -> str:
+    """Alike for a table's and a study's spellings of one visit, task, device or site."""
+    return unpadded(folded(name))
+
+
 def commonest(names: Iterable[str]) -> dict[str, str]:
     """The commonest spelling of each name, by its `folded` form."""
     return {folded(name): name for name, _ in reversed(Counter(names).most_common())}

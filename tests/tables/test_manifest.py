@@ -273,3 +273,24 @@ def test_r_reads_accents_and_negative_covariates(tmp_path):
     command = ["env", "LC_ALL=C.UTF-8", "Rscript", "--vanilla", "-e", script]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True)
     assert said.stdout == "site change São Paulo -3"
+
+
+def test_a_weekday_before_a_date_does_not_decide_its_order(read):
+    with pytest.raises(Refused, match="ambiguous"):
+        read("date", "p,Fri 03/04/2026").check()
+    rows = read("date", "p,Fri 03/04/2026", 'q,"Monday, 13/04/2026"').rows
+    assert [row.date.date() for row in rows] == [date(2026, 4, 3), date(2026, 4, 13)]
+
+
+def test_a_no_in_the_column_excluded_excludes_nothing(read):
+    rows = read("excluded", "p,0", "q,FALSE", "r,No", "s,1", "t,noisy").rows
+    assert [row.excluded for row in rows] == ["", "", "", "1", "noisy"]
+
+
+def test_na_is_a_gap_among_numbers_but_a_value_among_words(read):
+    rows = read("bmi,region,dose", "p,21.5,EU,10", "q,NA,NA,none", "r,.,,").rows
+    assert [row.covariates for row in rows] == [
+        {"bmi": "21.5", "region": "EU", "dose": "10"},
+        {"region": "NA", "dose": "none"},
+        {},
+    ]
