@@ -16,6 +16,7 @@ from analysis.tables.wording import counted, some
 from studies.access.models import Study
 from studies.participants.models import Participant
 from studies.protocols.scales import scales_of
+from studies.recordings.covariates import covariate_names
 from studies.recordings.matching import RecordingFinder
 from studies.recordings.models import FeatureRow, ImportedSet, Recording
 from studies.recordings.stores import ValueStore, batches, rows_of
@@ -25,7 +26,7 @@ RESERVED = {Marks().name, Phrases().name, "durations"}
 KEYS = ("path", "participant", "visit", "task", "start_s", "end_s")
 # Row numbers and ids, which follow the label wherever a table is sorted by it.
 COUNTERS = re.compile(r"unnamed:_\d+|\.\.\.\d+|index|row|id|(recording|participant|visit)(_id)?")
-MEANT_AS_NUMBER = re.compile(r"[-+\d.,' ]+")
+MEANT_AS_NUMBER = re.compile(r"[-+\d.,'() ]+")
 POINT_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # in a table of decimal commas
 LONGEST_TITLE, LARGEST_VALUE = 200, 1e100  # a square must not overflow
 WRITTEN_AT_ONCE = 200
@@ -64,9 +65,7 @@ def import_features(
     own = Recording.objects.filter(visit__participant__study=study)
     recordings = own.exclude(visit__participant__status=Participant.Status.WITHDRAWN)
     table = read_table(path, required=["path"], encoding=encoding)
-    found = _read(
-        table, RecordingFinder(recordings, folder), {*manifest.COLUMNS, *scales_of(study)}
-    )
+    found = _read(table, RecordingFinder(recordings, folder), _study_columns(study))
     replaced = _store(study, name, found, replace=replace)
     summary = (
         f"Imported {counted(len(found.columns), 'feature')} of "
@@ -78,6 +77,13 @@ def import_features(
         count = counted(len(without), "recording")
         notes.append(f"Analyses of this set leave out {count} with no row: {some(without)}.")
     return [summary, *table.notes, *found.notes, *notes]
+
+
+def _study_columns(study: Study) -> set[str]:
+    """The names of all that a label can be made from, also as an export writes them."""
+    covariates = [column_name(name) for name in covariate_names(study)]
+    exported = (f"covariate_{name}" for name in covariates)
+    return {*manifest.COLUMNS, *scales_of(study), *covariates, *exported}
 
 
 def _read(table: Table, finder: RecordingFinder, not_features: set[str]) -> FeatureTable:
@@ -99,7 +105,7 @@ def _read(table: Table, finder: RecordingFinder, not_features: set[str]) -> Feat
                 raise Refused("the row has more cells than the header")
             row, pk = numbers.of(line), finder.find(line)
             if pk is None:
-                unknown.append(line.cells.get("path", f"line {line.number}"))
+                unknown.append(_described(line))
             elif not np.array_equal(rows.setdefault(pk, row), row, equal_nan=True):
                 raise Refused("an earlier row has other values for the same recording")
         except Refused as reason:
@@ -111,7 +117,7 @@ def _read(table: Table, finder: RecordingFinder, not_features: set[str]) -> Feat
         )
     if unknown:
         count = counted(len(unknown), "row")
-        notes.append(f"Passed over {count} with no recording in this study: {some(unknown)}.")
+        notes.append(f"Skipped {count} with no recording in this study: {some(unknown)}.")
     kept = numbers.numeric()
     if dropped := [title for title, keep in zip(columns, kept, strict=True) if not keep]:
         notes.append(f"Left out, as they hold no numbers: {some(dropped)}.")
@@ -119,6 +125,13 @@ def _read(table: Table, finder: RecordingFinder, not_features: set[str]) -> Feat
         raise Refused(" ".join(["The table has no column of features.", *notes]))
     columns = [title for title, keep in zip(columns, kept, strict=True) if keep]
     return FeatureTable(columns, {pk: row[kept] for pk, row in rows.items()}, notes)
+
+
+def _described(line: Line) -> str:
+    """With all that the row says of its recording, as any of that may be what does not fit."""
+    details = ", ".join(f"{key} {line.text(key)}" for key in KEYS[1:] if line.text(key))
+    path = line.cells.get("path", f"line {line.number}")
+    return f"{path} ({details})" if details else path
 
 
 class _Numbers:

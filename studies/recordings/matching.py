@@ -12,7 +12,7 @@ from analysis.errors import Refused
 from analysis.tables.manifest import tidy_id, tidy_name
 from analysis.tables.paths import caseless
 from analysis.tables.reading import Line
-from analysis.tables.spelling import unpadded
+from analysis.tables.spelling import category_key, unpadded
 from studies.recordings.intake import digest
 from studies.recordings.models import Recording
 
@@ -22,6 +22,7 @@ EXPORTED = re.compile(
     r"(?:/|_ses-\d+_task-[a-z0-9]*_run-)(?P<recording>\d{1,18})_[a-z0-9]*\.\w+$"
 )
 SAME_TIME_S = 0.001
+Spelling = Callable[[str], str]
 
 
 class Known(NamedTuple):
@@ -61,8 +62,8 @@ class RecordingFinder:
         """The recording's id, or None if there is none. Refuses a row that fits several."""
         path = line.cells.get("path", "").replace("\\", "/")
         found = self._exported(path) or self._named(path) or self._same_content(path)
-        exact = [known for known in found if _agrees(known, line, caseless)]
-        found = exact or [known for known in found if _agrees(known, line, unpadded)]
+        exact = [known for known in found if _agrees(known, line, caseless, caseless)]
+        found = exact or [known for known in found if _agrees(known, line, unpadded, category_key)]
         if len(found) > 1:
             raise Refused(
                 f"{path} fits {len(found)} recordings. Tell them apart with more of the path, or "
@@ -101,11 +102,12 @@ def _parts(path: str) -> tuple[str, ...]:
     return PurePosixPath(caseless(path).replace("\\", "/")).parts or ("",)
 
 
-def _agrees(known: Known, line: Line, key: Callable[[str], str]) -> bool:
+def _agrees(known: Known, line: Line, id_key: Spelling, name_key: Spelling) -> bool:
     """Whether whatever else the row says of its recording is true of this one."""
-    names: dict[str, Callable[[str], str]]
+    names: dict[str, Spelling]
     names = {"participant": tidy_id, "visit": tidy_id, "task": tidy_name}
     for column, tidy in names.items():
+        key = id_key if column == "participant" else name_key
         if line.text(column) and key(tidy(line.text(column))) != key(getattr(known, column)):
             return False
     for column in ("start_s", "end_s"):

@@ -58,6 +58,12 @@ def test_a_row_whose_visit_lost_its_zero_in_a_spreadsheet_still_fits(study, brin
     assert stored() == {"a/one.wav": {"x": 5}}
 
 
+def test_a_visit_fits_in_any_spelling_that_a_manifest_may_have(study, bring):
+    study.participants.get(code="p0").visits.update(name="week 6")
+    bring("path,visit,x\none.wav,Week_6,5")
+    assert stored() == {"a/one.wav": {"x": 5}}
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -67,6 +73,8 @@ def test_a_row_whose_visit_lost_its_zero_in_a_spreadsheet_still_fits(study, brin
         ("path,x\na/one.wav,1\na/one.wav,2", "Line 3: an earlier row has other values"),
         ("path;x;y\na/one.wav;1.200;0,5", "x is '1.200'.*decimals or thousands"),
         ("path,x\none.wav,1", "fits 2 recordings"),
+        ("path,x,y\na/one.wav,(2.5),1", r"x is '\(2.5\)'"),
+        ("path,participant,x\na/one.wav,p1,1", r"a/one.wav \(participant p1\)"),
         ("path,x\nc/one.wav,1", "No row is of a recording"),
         ("path,x,x\na/one.wav,1,2", "more than one column"),
         ("path,phq9\na/one.wav,1", "no column of features"),
@@ -156,3 +164,14 @@ def test_an_experiment_finds_what_was_planted_in_an_imported_set(db, tmp_path):
     ]
     with pytest.raises(Refused, match=r"no feature set “mien”.*mine"):
         run("mien")
+
+
+def test_a_covariate_that_could_be_the_label_is_no_feature(study, bring):
+    study.participants.get(code="p0").visits.update(covariates={"madrs_total": "31"})
+    assert "not the speech: MADRS total" in bring("path,MADRS total,x\na/one.wav,31,5")
+    assert stored() == {"a/one.wav": {"x": 5}}
+
+
+def test_what_praat_could_not_measure_is_missing(bring):
+    bring("path\tjitter\na/one.wav\t--undefined--\nb/one.wav\t0.01")
+    assert stored() == {"a/one.wav": {"jitter": None}, "b/one.wav": {"jitter": 0.01}}
