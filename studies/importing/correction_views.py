@@ -21,6 +21,7 @@ from studies.importing import corrections
 from studies.importing.corrections import Author
 from studies.importing.holdings import Holdings, lock
 from studies.participants.models import Participant, Visit
+from studies.recordings.covariates import covariate_names
 from studies.staff.forms import attempt, require_seen
 from studies.staff.pages import View, staff_page
 
@@ -146,7 +147,7 @@ def rename_visits(request: HttpRequest, study: Study) -> HttpResponse:
 
 @_atomic_if_sent
 def remove_covariate(request: HttpRequest, study: Study) -> HttpResponse:
-    names = corrections.covariate_names(study)
+    names = covariate_names(study)
     form = forms.PickForm("Covariate", {name: name for name in names}, request.POST or None)
     intro = (
         "It is removed for good from every participant, visit and recording, except where a "

@@ -24,6 +24,7 @@ from studies.importing.changes import Change, Kind
 from studies.importing.holdings import Holdings
 from studies.importing.models import Correction, Import
 from studies.participants.models import Participant, Visit
+from studies.recordings.covariates import covariate_holders
 from studies.recordings.models import ArrayRow, Recording
 from studies.work.models import BackgroundWork
 
@@ -67,9 +68,10 @@ def correct_visit(
 ) -> None:
     """Set a visit's name, date, label, scores and covariates. An empty value is removed."""
     person, was = visit.participant, visit.name
-    if "name" in facts and (name := tidy_name(facts["name"])) != was:
-        _check_name(visit, name)
-        facts = {**facts, "name": name}
+    if "name" in facts:
+        facts = {**facts, "name": tidy_name(facts["name"])}
+        if facts["name"] != was:
+            _check_name(visit, facts["name"])
     changes = _set_fields(visit, facts) + _differences(visit.scores, scores)
     changes += _differences(visit.covariates, covariates)
     scores, covariates = _changed(visit.scores, scores), _changed(visit.covariates, covariates)
@@ -169,11 +171,6 @@ def move_recording(by: Author, recording: Recording, visit_name: str, task: str)
     by.record(person, (f"recording {recording.pk}, {change}" for change in changes))
 
 
-def covariate_names(study: Study) -> list[str]:
-    stored = (rows.values_list("covariates", flat=True).iterator() for rows in _all_rows(study))
-    return sorted({name for covariates in chain(*stored) for name in covariates})
-
-
 def remove_covariate(by: Author, name: str) -> None:
     """Remove a covariate from every person, visit and recording, unless it holds their answer."""
     visits = Visit.objects.filter(participant__study=by.study).prefetch_related("responses")
@@ -183,7 +180,7 @@ def remove_covariate(by: Author, name: str) -> None:
             answered.add((Visit, visit.pk))
         if name in provenance.answered_about_person([visit]):
             answered.add((Participant, visit.participant_id))
-    holding = (rows.only("covariates") for rows in _all_rows(by.study))
+    holding = (rows.only("covariates") for rows in covariate_holders(by.study))
     rows = [r for r in chain(*holding) if name in r.covariates and (type(r), r.pk) not in answered]
     if answered and not rows:
         raise Refused(f"“{name}” stays, as participants answered it.")
@@ -194,11 +191,6 @@ def remove_covariate(by: Author, name: str) -> None:
     for work in done.exclude(result=None) if rows else []:  # their reports show its values
         work.shorten_report("A covariate has been removed since, so only the counts are kept.")
     by.record(None, [f"removed the covariate {name}"] * bool(rows))
-
-
-def _all_rows(study: Study) -> list[Any]:
-    visits = Visit.objects.filter(participant__study=study)
-    return [Participant.objects.filter(study=study), visits, Holdings(study).recordings]
 
 
 def _changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

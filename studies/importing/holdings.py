@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import batched
 
 from django.db.models import Count, Prefetch, QuerySet
 
 from analysis.errors import Refused
 from analysis.tables.paths import caseless
-from analysis.tables.spelling import folded, unpadded
+from analysis.tables.spelling import category_key, unpadded
 from pataka import ledger
 from studies.access.models import Study
 from studies.participants.models import Participant, Visit
@@ -45,8 +46,8 @@ class Holdings:
         )
         return {
             person.code: person
-            for start in range(0, len(codes), CODES_PER_QUERY)
-            for person in people.filter(code__in=codes[start : start + CODES_PER_QUERY])
+            for batch in batched(codes, CODES_PER_QUERY, strict=False)
+            for person in people.filter(code__in=batch)
         }
 
     def code_for(self, code: str, listed: Collection[str]) -> str:
@@ -67,8 +68,8 @@ class Holdings:
         if not name:
             return name
         if category not in self._spellings:
-            self._spellings[category] = _by(_category_key, self._commonest_first(category))
-        alike = self._spellings[category].get(_category_key(name), [])
+            self._spellings[category] = _by(category_key, self._commonest_first(category))
+        alike = self._spellings[category].get(category_key(name), [])
         return name if name in alike else next((n for n in alike if n not in listed), name)
 
     def barred(self, code: str, stored: Participant | None) -> str:
@@ -116,10 +117,6 @@ def lock(people: QuerySet[Participant]) -> None:
     """Lock some participants and their visits, in the order in which the portal does."""
     list(Visit.objects.filter(participant__in=people).select_for_update().values("pk"))
     list(people.select_for_update().values("pk"))
-
-
-def _category_key(name: str) -> str:
-    return unpadded(folded(name))
 
 
 def _by(key: Callable[[str], str], names: Iterable[str]) -> dict[str, list[str]]:

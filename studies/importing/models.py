@@ -6,6 +6,8 @@ from django.db import models
 from pataka.fields import EncryptedTextField
 from studies.access import audit
 from studies.access.models import Study
+from studies.experiments.corrections import CORRECTED
+from studies.experiments.models.trained import VisitScore
 from studies.participants.models import Participant
 from studies.work.models import BackgroundWork
 
@@ -85,6 +87,11 @@ class Correction(models.Model):
     def record(
         cls, user: Any, study: Study, person: Participant | None, what: str, reason: str
     ) -> None:
-        """Keep a correction, and note it in the audit trail, by which reports know of it."""
+        """Keep a correction, and note it in the audit trail, by which reports know of it.
+
+        The person's model scores go, so that the active model scores their visits as they now are.
+        """
         row = study.corrections.create(participant=person, what=what, reason=reason, made_by=user)
-        audit.record(user, "corrected", study=study, about=person or row, detail=str(row).lower())
+        if person:
+            VisitScore.objects.filter(visit__participant=person).delete()
+        audit.record(user, CORRECTED, study=study, about=person or row, detail=str(row).lower())

@@ -28,6 +28,7 @@ from studies.experiments.models.trained import (
     TrainedModel,
     VisitScore,
 )
+from studies.importing import corrections
 from studies.jobs.models import Job
 from studies.participants.models import Participant
 from studies.recordings.intake import add_recording
@@ -105,7 +106,7 @@ def test_from_the_button_to_a_comparison_and_back(voiced_study, admin_client, dr
     assert second.result["rival"]["comparisons"][0]["gain"] == {"value": 0, "low": 0, "high": 0}
     page = admin_client.get(url("trainedmodel", second)).text
     assert "not clearly different from landmark-durations, version 1" in page
-    assert "look 2 at the reserve" in page
+    assert "The reserve has now been used 2 times" in page
     reserved = Participant.objects.filter(reserve_assignment__reserved=True)
     assert reserved.count() == 5 and not reserved.exclude(trained_models=None)
     assert second.people.count() == second.visits.count() == 19
@@ -164,6 +165,23 @@ def test_scores_follow_the_recordings(active, voiced_study, admin_client, drain)
     assert not scoring.stale(active)
     Participant.objects.filter(pk=visit.participant_id).update(status="withdrawn")
     assert visit.participant.code not in admin_client.get(SCORES).text
+
+
+def test_scores_follow_corrections(active, voiced_study, drain):
+    by, person = corrections.Author(None, voiced_study, "A slip"), active.people.first()
+    first = person.visits.get()
+    before = VisitScore.objects.get(visit=first).score
+    corrections.correct_person(by, person, {"sex": {"F": "M", "M": "F"}[person.sex]}, {})
+    sweep_scores()
+    drain()
+    assert (after := VisitScore.objects.get(visit=first).score) != before
+
+    for recording in first.recordings.all():
+        corrections.move_recording(by, recording, "later", recording.task)
+    sweep_scores()
+    drain()
+    scores = VisitScore.objects.filter(visit__participant=person)
+    assert dict(scores.values_list("visit__name", "score")) == {"later": pytest.approx(after)}
 
 
 def test_audio_under_two_people_is_scored_for_both(voiced_study, retrain):

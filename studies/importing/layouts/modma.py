@@ -4,6 +4,7 @@ from typing import Any
 
 from analysis.audio import decode
 from analysis.errors import Refused, UnusableAudio
+from analysis.tables.manifest import OLDEST
 from analysis.tables.reading import Line
 from analysis.tables.sexes import SEXES
 from studies.importing.layouts.corpus import LAYOUTS, PHQ_POSITIVE, Corpus, Layout, keyed
@@ -59,7 +60,7 @@ def _facts(line: Line) -> dict[str, Any]:
         "label": label,
         "scores": {scale: score for scale, score in scores.items() if score is not None},
         "sex": SEXES.get(line.text("gender").lower(), ""),
-        "age": line.decimal("age", 0, 130),
+        "age": line.decimal("age", 0, OLDEST),
         "covariates": {"education_years": education} if education else {},
     }
 
