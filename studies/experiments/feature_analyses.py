@@ -14,6 +14,7 @@ from analysis.evaluation.significance.sets import DURATIONS, need_of
 from analysis.features.inputs import Need, prepare
 from studies.access.models import Study
 from studies.experiments.models.significance import FeatureAnalysis
+from studies.experiments.models.work import Work
 from studies.experiments.waiting import conclusions, run_to_end
 from studies.recordings.extraction import ensure_inputs
 from studies.recordings.imported_sets import set_names
@@ -78,8 +79,8 @@ def analysed_with(
     )
 
 
-def report_of(work: FeatureAnalysis) -> Any:
-    """The module that draws its report, with `FILES`, `sections`, `content` and `write`."""
+def report_of(work: Work) -> Any:
+    """The module that draws its report, with `FILES`, `sections` and `content`. Not for a run."""
     return import_module(f"analysis.evaluation.report.{work._meta.model_name}")
 
 

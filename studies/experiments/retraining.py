@@ -32,10 +32,8 @@ def start(model: TrainedModel, *, send: bool = True) -> TrainedModel:
     try:
         with transaction.atomic():
             model.save()
-            ids, then = (
-                cohort.data.table["recording_id"],
-                (jobs.train, [model.pk, active and active.pk]),
-            )
+            ids = cohort.data.table["recording_id"]
+            then = (jobs.train, [model.pk, active and active.pk])
             ensure_inputs(ids, needs, group=model.group, then=then, send=send)
     except IntegrityError as error:
         raise Refused(

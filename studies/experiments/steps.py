@@ -62,13 +62,10 @@ def report(run: Run) -> None:
     lead = result.metrics[result.lead]
     if lead["value"] is None:
         raise Refused("No fold held out more than one class, so nothing could be measured.")
-    figures = "{value:.2f} ({low:.2f} to {high:.2f})".format(**lead)
+    figures = "{value:z.2f} ({low:z.2f} to {high:z.2f})".format(**lead)
     with transaction.atomic():
-        if (
-            partition := Partition.objects.select_for_update()
-            .filter(pk=run.partition_id or 0)
-            .first()
-        ):
+        partition = Partition.objects.select_for_update().filter(pk=run.partition_id or 0).first()
+        if partition:
             result.test_set_uses = partition.runs.filter(status=Run.Status.DONE).count() + 1
         ended = run.end(
             Run.Status.DONE,

@@ -42,7 +42,7 @@ def test_the_site_and_the_command_agree_and_outsiders_see_nothing(insider, drain
     assert insider.get(files["result.json"]).status_code == 404
     drain()
     assert "adjusted for sex, age and device" in insider.get(page).text
-    assert "survived correction" in insider.get(at("significances")).text
+    assert "significant after correction" in insider.get(at("significances")).text
     asked = ["--set", "durations", "--pooled", "--adjust", "device", "--out", tmp_path]
     call_command("significance", "--study", "voices", *asked)
     for name, address in files.items():

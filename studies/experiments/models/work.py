@@ -24,6 +24,10 @@ class Analysis(StudyRecord):
     def criteria(self, criteria: Criteria) -> None:
         self.label, self.where = criteria.label, list(criteria.where)
 
+    def cohort(self) -> str:
+        """Its conditions in words, as a column of the staff lists."""
+        return str(self.criteria)
+
 
 class Work(Analysis, BackgroundWork):
     """An analysis that runs in the background."""

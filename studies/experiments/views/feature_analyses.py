@@ -4,20 +4,18 @@ from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern
 
 from analysis.evaluation.significance.sets import DURATIONS
-from studies.access import audit
 from studies.access.models import Study
 from studies.access.rights import Right
-from studies.experiments import corrections
 from studies.experiments.feature_analyses import report_of, sets_of
 from studies.experiments.outcomes import Columns
-from studies.experiments.views.reports import report_page
+from studies.experiments.views.reports import report_file, report_page
 from studies.staff.lists import StudyList
-from studies.staff.pages import View, download, study_path
+from studies.staff.pages import View, study_path
 from studies.work.pages import progress_page
 
 
@@ -71,11 +69,7 @@ def paths(listing: type[FeatureAnalyses], new: View) -> list[URLPattern]:
 
     def file(request: HttpRequest, study: Study, pk: int, name: str) -> HttpResponse:
         work = get_object_or_404(model, study=study, pk=pk, status=model.Status.DONE)
-        if name not in (report := report_of(work)).FILES:
-            raise Http404
-        audit.record(request.user, "downloaded", study=study, about=work, detail=name)
-        content = report.content(name, work.result, corrections.notice(work))
-        return download(content, name, report.FILES[name])
+        return report_file(request, work, name)
 
     return [
         study_path(f"{name}s/", listing.view, name=f"{name}s"),

@@ -31,9 +31,6 @@ class PartitionList(StudyList):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).defer("folds", "balance")
 
-    def cohort(self, row: Partition) -> str:
-        return str(row.criteria)
-
 
 def new_partition(request: HttpRequest, study: Study) -> HttpResponse:
     from studies.experiments.partitions import draw

@@ -4,24 +4,22 @@ from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from analysis.errors import Refused
 from analysis.evaluation.papers import PAPERS
-from studies.access import audit
 from studies.access.models import Study
 from studies.access.rights import Right
-from studies.experiments import corrections
 from studies.experiments.cohorts import LONGEST_RULE, MOST_CHOICES, CohortForm
 from studies.experiments.forms import MOST_REPEATS, split_choices
 from studies.experiments.jobs.replication import start
 from studies.experiments.models import Replication, Run
-from studies.experiments.views.reports import report_page
+from studies.experiments.views.reports import report_file, report_page
 from studies.recordings.models import Recording
 from studies.staff.forms import fingerprint
 from studies.staff.lists import StudyList
-from studies.staff.pages import download, staff_page, study_path
+from studies.staff.pages import staff_page, study_path
 from studies.work.pages import Stage, jobs_done, progress_page, started
 
 
@@ -112,13 +110,8 @@ def replication(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 
 def file(request: HttpRequest, study: Study, pk: int, name: str) -> HttpResponse:
-    from analysis.evaluation.report.replication import FILES, content
-
     row = get_object_or_404(study.replications, pk=pk, status=Replication.Status.DONE)
-    if name not in FILES:
-        raise Http404
-    audit.record(request.user, "downloaded", study=study, about=row, detail=name)
-    return download(content(name, row.result, corrections.notice(row)), name, FILES[name])
+    return report_file(request, row, name)
 
 
 def _stage(row: Replication) -> Stage:

@@ -33,9 +33,6 @@ class RunList(StudyList):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).defer("plan", "result")
 
-    def cohort(self, row: Run) -> str:
-        return str(row.criteria)
-
 
 def new_run(request: HttpRequest, study: Study) -> HttpResponse:
     from studies.experiments.running import start

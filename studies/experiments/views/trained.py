@@ -34,9 +34,6 @@ class ModelList(StudyList):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).defer("result")
 
-    def cohort(self, row: TrainedModel) -> str:
-        return str(row.criteria)
-
 
 class ValidationForm(forms.Form):
     target = forms.ModelChoiceField(Study.objects.none(), label="Study", empty_label=None)
