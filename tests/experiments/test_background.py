@@ -36,7 +36,7 @@ def test_the_overview_warns_once_the_rooms_follow_the_label(db, drain, client):
     assert not check(apart, range(6), lambda number: number % 2)
     assert "background" in check(apart, range(6, 16), lambda number: number % 2)
     client.force_login(make_member(apart, "coordinator"))
-    assert "heard where nobody speaks" in client.get("/staff/apart/overview/").text
+    assert "The background sound predicts the label" in client.get("/staff/apart/overview/").text
     jobs = Job.objects.count()
     sweep_backgrounds()
     assert Job.objects.count() == jobs

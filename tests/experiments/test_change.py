@@ -123,7 +123,9 @@ def test_refusals_keep_the_form_and_planning_reads_the_study(study, client, tmp_
     call_command("power", study="trial", label="arm", effect=0.5, out=tmp_path, stdout=said)
     lines = said.getvalue().splitlines()
     assert "128 people (64 in the upper group" in lines[0]
-    assert lines[1].startswith("The smallest that 14 people can show is a difference of 1.63 SD")
+    assert lines[1].startswith(
+        "With 14 people, the smallest detectable effect is a difference of 1.63 SD"
+    )
     page = client.get(at("power"), {"effect": 0.5, "label": "arm"}).text
     assert all(line in page for line in lines)
     api = Client(headers={"Authorization": f"Bearer {Token.issue(analyst, 'script', 1)[1]}"})
@@ -131,6 +133,6 @@ def test_refusals_keep_the_form_and_planning_reads_the_study(study, client, tmp_
     assert planned == json.loads((tmp_path / "result.json").read_text())
     with pytest.raises(Refused, match="its quality fails duration_s>=9"):
         call_command("power", study="trial", label="arm", where=["duration_s>=9"])
-    assert "The smallest that 14 people" in client.get(at("power")).text
+    assert "With 14 people, the smallest" in client.get(at("power")).text
     assert "does not use the study's own size" in client.get(at("power"), {"label": "qids"}).text
     assert "auc: Input should be less than 1" in client.get(at("power"), {"auc": 75}).text
