@@ -75,7 +75,7 @@ def _from_plain_wav(wav: wave.Wave_read, start_s: float, end_s: float) -> Blocks
 def _from_ffmpeg(file: BinaryIO, start_s: float, end_s: float) -> Blocks:
     with _opened(file) as stream:
         container = cast(InputContainer, stream.container)
-        rate, stated_s = stream.rate, (container.duration or 0) / av.time_base
+        rate, stated_s = stream.cctx.rate, (container.duration or 0) / av.time_base
         _check_length(min(stated_s or _scanned_s(file), end_s) - start_s, rate)
         first, last = round(start_s * rate), round(min(end_s * rate, sys.maxsize))
         position = _seek(stream, first)
@@ -117,23 +117,23 @@ def _opened(file: BinaryIO) -> Iterator[AudioStream]:
         if not container.streams.audio:
             raise UnusableAudio("the file has no audio track")
         stream = container.streams.audio[0]
-        name = stream.codec_context.codec.canonical_name if stream.codec_context else "unknown"
+        name = stream.cctx.codec.canonical_name if stream.cctx else "unknown"
         if not name.startswith(CODECS) or name.startswith("pcm_s64"):  # PyAV cannot give those
             raise UnusableAudio(f"the audio codec ({name}) is not supported")
-        if stream.rate not in RATES_HZ:
-            raise UnusableAudio(f"the sample rate is {stream.rate} Hz, outside 8 to 384 kHz")
-        if not 1 <= stream.channels <= MAX_CHANNELS:
+        if stream.cctx.rate not in RATES_HZ:
+            raise UnusableAudio(f"the sample rate is {stream.cctx.rate} Hz, outside 8 to 384 kHz")
+        if not 1 <= stream.cctx.channels <= MAX_CHANNELS:
             raise UnusableAudio(
-                f"there are {stream.channels} channels; the limit is {MAX_CHANNELS}"
+                f"there are {stream.cctx.channels} channels; the limit is {MAX_CHANNELS}"
             )
-        stream.codec_context.thread_count = 1
+        stream.cctx.thread_count = 1
         yield stream
 
 
 def _seek(stream: AudioStream, sample: int) -> int:
     """Move close before `sample` where that can be done exactly. Returns the new position."""
     container = cast(InputContainer, stream.container)
-    codec = stream.codec_context.name
+    codec = stream.cctx.name
     if not sample or container.format.name not in ("wav", "flac") or not codec.startswith(LOSSLESS):
         return 0
     if sample >= (stream.duration or 0):
@@ -157,8 +157,8 @@ def _blocks(stream: AudioStream) -> Iterator[Samples]:
 
 
 def _decoded_frames(stream: AudioStream) -> Iterator[NDArray[Any]]:
-    rate, channels = stream.rate, stream.channels
-    codec = stream.codec_context.codec.canonical_name
+    rate, channels = stream.cctx.rate, stream.cctx.channels
+    codec = stream.cctx.codec.canonical_name
     lost_s = 0.0
     for packet in cast(InputContainer, stream.container).demux(stream):
         try:

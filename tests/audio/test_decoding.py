@@ -36,7 +36,7 @@ def encoded(container, codec, rate, **options):
     frame.sample_rate, frame.pts = SPEECH.rate, 0
     with av.open(file, "w", format=container, options=options) as output:
         stream = output.add_stream(codec, rate=rate, layout="mono")
-        stream.bit_rate = 64_000
+        stream.cctx.bit_rate = 64_000
         output.mux(stream.encode(frame) + stream.encode(None))
     return file.getvalue()
 
