@@ -15,6 +15,7 @@ from analysis.models.decision import memberships
 TEXT_COLUMNS = ("participant", "visit", "date", "task", "sex", "device", "site", "split")
 NUMBER_COLUMNS = ("label", "order", "age", "duration_s", "level_dbfs", "noise_dbfs")
 SEXES = {"F": "Female", "M": "Male"}
+MISSING = {"", "na", "n/a", "nan"}  # ways to write that a value was not given
 # The starts of the names of covariates, scores, and their values at the first visit.
 COVARIATE, SCORE, FIRST = "covariate:", "score:", "first:"
 # An order that owes nothing to row ids or a database's collation, so a seed gives one result.
@@ -22,10 +23,15 @@ ROW_ORDER = ["participant", "order", "visit", "task", "recording", "start_s", "s
 
 
 def typed(covariate: pd.Series) -> pd.Series:
-    """Numbers if every value that was given is one, and otherwise text."""
+    """Numbers if every value that was given is one, and otherwise text.
+
+    >>> typed(pd.Series(["24.5", "NA", None])).tolist(), typed(pd.Series(["EU", "NA"])).tolist()
+    ([24.5, nan, nan], ['EU', 'NA'])
+    """
     text = covariate.fillna("").astype(str)
     numbers = pd.to_numeric(text, errors="coerce").astype(float)
-    return numbers if np.isfinite(numbers[text != ""]).all() else text
+    given = ~text.str.strip().str.lower().isin(MISSING)
+    return numbers if np.isfinite(numbers[given]).all() else text
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Refused
-from analysis.evaluation.dataset import COVARIATE, FIRST, SCORE
+from analysis.evaluation.dataset import COVARIATE, FIRST, MISSING, SCORE
 
 SCALES = {"phq9": "PHQ-9", "phq8": "PHQ-8", "gad7": "GAD-7", "bdi2": "BDI-II", "hamd": "HAM-D"}
 TITLES = SCALES | {"madrs": "MADRS", "qids": "QIDS"}
@@ -20,7 +20,6 @@ IMPORTED = "label"
 DIAGNOSIS = "diagnosis"
 REMISSION_LIMIT = "remission:"  # starts the name of a column with a study's own limit for a scale
 OWN_COLUMNS = (IMPORTED, "age", "sex", "site", "device")
-MISSING = {"", "na", "n/a", "nan"}
 # Of a column's values, one of these is the class 0, or the group that others are compared with.
 REFERENCES = {"no", "n", "false", "none", "control", "controls", "healthy", "hc", "placebo", "sham"}
 REFERENCES |= {"waitlist", "tau", "usualcare", "nonresponder", "nondepressed", "notdepressed"}
