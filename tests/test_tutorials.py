@@ -132,7 +132,7 @@ def api_example(page, site, folder):
         text=True,
         timeout=240,
     )
-    assert "from 90 predictions" in ended.stdout, ended.stderr
+    assert "from 96 predictions" in ended.stdout, ended.stderr  # three people came twice more
 
 
 def test_the_demo_and_the_tutorials(pataka, open_page, tmp_path):

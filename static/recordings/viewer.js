@@ -23,6 +23,7 @@ async function draw() {
   try {
     const response = await fetch(`${viewer.dataset.url}?${new URLSearchParams({ start_s, end_s })}`);
     if (response.status === 404) throw new Error("its audio file is missing");
+    if (response.status >= 500) throw new Error("the server had an error");
     if (response.redirected) throw new Error("you are signed out");
     const { data, layout, error } = await response.json();
     if (error) throw new Error(error);
