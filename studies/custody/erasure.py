@@ -78,7 +78,8 @@ def sweep(*, within: timedelta | None = None) -> None:
     if within:
         erasures = erasures.filter(at__gte=timezone.now() - within)
     numbers = set(map(int, erasures.values_list("key", flat=True)))
-    for pk in numbers - set(Participant.objects.filter(pk__in=numbers).values_list(flat=True)):
+    present = Participant.objects.filter(pk__in=numbers).values_list("pk", flat=True)
+    for pk in numbers - set(present):
         delete_files(pk)
 
 
