@@ -131,8 +131,9 @@ REDIS_URL = _redis.geturl() if _redis else ""
 
 _mail = mail_server(PATAKA_URL)
 PATAKA_SENDS_EMAIL = _mail is not None
-MAILERS: dict[str, dict[str, Any]] = {}
-SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # email is optional, and the pages that need it say so
+MAILERS: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "studies.participants.outbox.RefusingBackend"}
+}
 if _mail:
     DEFAULT_FROM_EMAIL = _mail.sender
     MAILERS["default"] = {

@@ -3,6 +3,7 @@
 import logging
 import re
 import smtplib
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from enum import Enum, auto
@@ -26,6 +27,13 @@ NO_EMAIL = "Email is not set up. Ask the administrator to set PATAKA_EMAIL_URL."
 
 class InvalidAddress(Refused):
     """The recipient cannot be written in a mail's header."""
+
+
+class RefusingBackend(BaseEmailBackend):
+    """The mailer of an installation that has no mail server."""
+
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        raise Refused(NO_EMAIL)
 
 
 class Delivery(Enum):

@@ -84,5 +84,6 @@ def test_a_taken_port_is_named(pataka):
         assert f"Port {port} is in use" in only_line(pataka("serve", "--port", port))
 
 
-def test_an_installation_without_email_gets_no_warning(pataka):
+def test_an_installation_without_email_is_told_so_only_when_it_sends(pataka):
     assert pataka("check", "--fail-level", "WARNING").returncode == 0
+    assert "Email is not set up" in only_line(pataka("sendtestemail", "a@example.org"))
