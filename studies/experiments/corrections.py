@@ -1,11 +1,19 @@
-"""The notice that a finished report shows once its study's data has been corrected."""
+"""What a correction to a study's data means for its reports and its model's scores."""
 
 from django.utils import dateformat, timezone
 
-from studies.access.models import AuditEntry
+from studies.access.models import AuditEntry, Study
+from studies.experiments.models.trained import VisitScore
+from studies.participants.models import Participant
 from studies.work.models import StudyRecord
 
 CORRECTED = "corrected"  # the audit trail's action for every change to stored data
+
+
+def forget_scores(study: Study, person: Participant | None) -> None:
+    """Have the active model score one person's visits again, or everyone's, as they now are."""
+    scores = VisitScore.objects.filter(visit__participant__study=study)
+    (scores.filter(visit__participant=person) if person else scores).delete()
 
 
 def notice(record: StudyRecord) -> str:

@@ -6,8 +6,7 @@ from django.db import models
 from pataka.fields import EncryptedTextField
 from studies.access import audit
 from studies.access.models import Study
-from studies.experiments.corrections import CORRECTED
-from studies.experiments.models.trained import VisitScore
+from studies.experiments.corrections import CORRECTED, forget_scores
 from studies.participants.models import Participant
 from studies.work.models import BackgroundWork
 
@@ -87,11 +86,7 @@ class Correction(models.Model):
     def record(
         cls, user: Any, study: Study, person: Participant | None, what: str, reason: str
     ) -> None:
-        """Keep a correction, and note it in the audit trail, by which reports know of it.
-
-        The person's model scores go, so that the active model scores their visits as they now are.
-        """
+        """Keep a correction, and note it in the audit trail, by which reports know of it."""
         row = study.corrections.create(participant=person, what=what, reason=reason, made_by=user)
-        if person:
-            VisitScore.objects.filter(visit__participant=person).delete()
+        forget_scores(study, person)
         audit.record(user, CORRECTED, study=study, about=person or row, detail=str(row).lower())

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Model
 
 from analysis.errors import Refused
+from studies.experiments.corrections import forget_scores
 from studies.importing.changes import Kind
 from studies.importing.comparison import Comparison
 from studies.importing.holdings import Holdings, lock
@@ -76,6 +77,8 @@ def _store_person(plan: Plan, planned: Comparison, user: Any) -> Comparison:
                 raise Refused("was changed by someone else meanwhile. Import their rows again")
             now.changes[:0] = planned.changes[:1] if is_new else []
             _save(now, files)
+            if now.edited and not is_new:  # a fact that is filled in, such as sex, can move a score
+                forget_scores(plan.study, person)
             if corrected := [c for c in now.changes if c.kind == Kind.DIFFERENT]:
                 what = "; ".join(f"visit {c.visit}, {c}" if c.visit else str(c) for c in corrected)
                 Correction.record(user, plan.study, person, what, "An import with updates")

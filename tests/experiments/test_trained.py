@@ -184,6 +184,25 @@ def test_scores_follow_corrections(active, voiced_study, drain):
     assert dict(scores.values_list("visit__name", "score")) == {"later": pytest.approx(after)}
 
 
+def test_scores_follow_a_sex_that_an_import_fills_in(active, voiced_study, drain, tmp_path):
+    person = active.people.first()
+    scores = VisitScore.objects.filter(visit__participant=person)
+    known, take = scores.get().score, Recording.objects.filter(visit__participant=person).first()
+    Participant.objects.filter(pk=person.pk).update(sex="")
+    corrections.rename_visits(corrections.Author(None, voiced_study, "Tidy"), take.visit.name, "v")
+    sweep_scores()
+    drain()
+    assert scores.get().score != pytest.approx(known)
+
+    (tmp_path / "take.flac").write_bytes(take.open().read())
+    row = f"take.flac,{person.code},v,{take.task},{person.sex}"
+    (tmp_path / "manifest.csv").write_text(f"path,participant,visit,task,sex\n{row}")
+    call_command("import_corpus", tmp_path / "manifest.csv", study=voiced_study.slug)
+    sweep_scores()
+    drain()
+    assert scores.get().score == pytest.approx(known)
+
+
 def test_audio_under_two_people_is_scored_for_both(voiced_study, retrain):
     twin = voiced_study.participants.create(code="twin").visits.create()
     record(twin, Recording.objects.first())

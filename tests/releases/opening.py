@@ -18,6 +18,7 @@ import studies
 from analysis.documents import Document
 from pataka.ledger import entries, files
 from studies.experiments import retraining, steps
+from studies.experiments.documents import ReplicationPlan
 from studies.experiments.models import (
     Change,
     Partition,
@@ -102,6 +103,7 @@ def _read_the_documents():
         assert RoomReport.load(report).level_dbfs == RoomCheck.load(report).level_dbfs == -60
     assert all(each.definition.questionnaires for each in Protocol.objects.all())
     assert all(len(steps.predictions(run)) for run in Run.objects.filter(status="done"))
+    assert all(ReplicationPlan.load(each.plan).rows for each in Replication.objects.all())
     assert all(each.reason == "A typing mistake" for each in Correction.objects.all())
 
 
