@@ -30,6 +30,13 @@ def sets_of(study: Study) -> list[str]:
     return [DURATIONS, *set_names(study)]
 
 
+def needs_of(work: FeatureAnalysis) -> list[Need]:
+    """The input of its set, and the background that it is checked against."""
+    from studies.experiments.selection import with_background
+
+    return with_background([need_of(work.feature_set)])
+
+
 def check(work: FeatureAnalysis, *names: str) -> None:
     """Refuse a set that the study lacks, and names that are too many or too long to store."""
     if work.feature_set not in sets_of(work.study):

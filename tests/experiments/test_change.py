@@ -55,6 +55,20 @@ def numbers(result, key):
     return pd.DataFrame(result[key]).select_dtypes("number").to_numpy()
 
 
+def test_the_command_finds_a_room_that_changes_with_the_score(db, tmp_path):
+    table, rng = trial(14).rename(columns={"score:phq9": "phq9"}), np.random.default_rng(0)
+    table["path"] = [f"{row}.wav" for row in table.index]
+    for row in table.itertuples():
+        samples = np.pad(speak(Voice(), seconds=1, rng=rng).samples, 8000)
+        room = rng.normal(0, 0.002 * 1.1**row.deviation, len(samples))
+        (tmp_path / row.path).write_bytes(wav(samples + room))
+    table[["path", "participant", "visit", "phq9"]].to_csv(tmp_path / "manifest.csv", index=False)
+    call_command("import_corpus", tmp_path / "manifest.csv", study="trial")
+    call_command("change", study="trial", set="prosody", outcome="phq9", out=tmp_path / "out")
+    result = Change.objects.get().result
+    assert "within" in result["background"] and result["findings"][0]["code"] == "confounded"
+
+
 @pytest.mark.stack
 def test_every_door_gives_one_result(study, manifest, client, drain, tmp_path):
     analyst = make_member(study, "analyst")

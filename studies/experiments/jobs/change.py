@@ -1,6 +1,5 @@
 from typing import TYPE_CHECKING
 
-from analysis.evaluation.significance.sets import need_of
 from studies.experiments import feature_analyses
 from studies.experiments.models import Change
 from studies.jobs.queue import job
@@ -19,7 +18,7 @@ def start(work: Change, *, send: bool = True) -> Change:
     feature_analyses.check(work, work.by)
     table = recordings_table(work.study)
     work.label = work.label or default_scale(table)
-    needs = [need_of(work.feature_set)]
+    needs = feature_analyses.needs_of(work)
     feature_analyses.queue(work, _cohort(work, table), needs, report, send=send)
     return work
 
@@ -36,7 +35,8 @@ def report(work_id: int) -> None:
 
     if (work := Change.running(work_id).first()) is None:
         return
-    cohort = _cohort(work, measured_table(work.study, needs := [need_of(work.feature_set)]))
+    needs = feature_analyses.needs_of(work)
+    cohort = _cohort(work, measured_table(work.study, needs))
     arguments = ["--outcome", work.label, *["--by", work.by] * bool(work.by)]
     options = {"outcome": work.label, "by": work.by}
     result = feature_analyses.analysed_with(change, work, cohort, needs, arguments, **options)

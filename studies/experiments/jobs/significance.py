@@ -1,8 +1,7 @@
 from typing import TYPE_CHECKING
 
 from analysis.errors import Refused
-from analysis.evaluation.significance.sets import DURATIONS, need_of
-from analysis.features.inputs import Need
+from analysis.evaluation.significance.sets import DURATIONS
 from studies.experiments import feature_analyses
 from studies.experiments.models import Significance
 from studies.jobs.queue import job
@@ -24,7 +23,7 @@ def start(work: Significance, *, send: bool = True) -> Significance:
         raise Refused("Give two visits or a label, not both.")
     cohort = _cohort(work, recordings_table(work.study))
     work.label = cohort.rule
-    feature_analyses.queue(work, cohort, _needs(work), report, send=send)
+    feature_analyses.queue(work, cohort, feature_analyses.needs_of(work), report, send=send)
     return work
 
 
@@ -40,18 +39,13 @@ def report(work_id: int) -> None:
 
     if (work := Significance.running(work_id).first()) is None:
         return
-    cohort = _cohort(work, measured_table(work.study, needs := _needs(work)))
+    needs = feature_analyses.needs_of(work)
+    cohort = _cohort(work, measured_table(work.study, needs))
     arguments = ["--visits", *work.visits] if work.visits else ["--label", work.label]
     arguments += ["--pooled"] * work.pooled
     options = {"rule": cohort.rule, "paired": bool(work.visits), "pooled": work.pooled}
     result = feature_analyses.analysed_with(significance, work, cohort, needs, arguments, **options)
     work.end(work.Status.DONE, result=result, summary=SignificanceResult.load(result).summary)
-
-
-def _needs(work: Significance) -> list[Need]:
-    from analysis.evaluation.baselines import BACKGROUND
-
-    return [need_of(work.feature_set), BACKGROUND]
 
 
 def _cohort(work: Significance, table: pd.DataFrame) -> Cohort:
