@@ -106,5 +106,6 @@ class TunedLinear(System):
     def _out_of_fold(self, data: Dataset, z: Floats, costs: Sequence[float]) -> list[Floats]:
         scores = np.full((len(costs), *data.targets.shape), np.nan)
         for train, test in data.inner_splits():
-            scores[:, test] = linear.apply(z[test], self._fit(data, z, train, costs))
+            coefficients = self._fit(data, z, train, costs)
+            scores[:, test] = linear.apply(z[test], coefficients)
         return [data.per_visit(each) for each in scores]

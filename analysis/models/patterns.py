@@ -12,6 +12,7 @@ from analysis.features.patterns import KINDS, Interval, Measure, Sequences, patt
 from analysis.models.state import storable
 from analysis.models.topics import TopicModel
 
+RAREST_ONCE_IN = 10_000  # recordings; or a large study's matrix would keep getting wider too
 Keep = Literal["all", "commonest_half", "commonest_quarter", "rarest_half", "rarest_quarter"]
 
 
@@ -29,7 +30,8 @@ class Ngrams(TransformerMixin, BaseEstimator):
 
     def fit(self, sequences: Sequences, y: None = None) -> Self:
         totals = sequences.totals(self.n, self.types)
-        seen = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+        common = totals >= max(len(sequences) / RAREST_ONCE_IN, 1)
+        seen = np.argsort(-totals, kind="stable")[: np.count_nonzero(common)]
         end, _, part = self.keep.partition("_")
         count = math.ceil(len(seen) * {"": 1, "half": 0.5, "quarter": 0.25}[part])
         self.seen_ = seen[len(seen) - count :] if end == "rarest" else seen[:count]

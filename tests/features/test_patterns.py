@@ -62,6 +62,12 @@ def test_patterns_that_training_never_saw_are_dropped():
     assert row == {"count_g+p+": 2, "count_p+b+": 0}
 
 
+def test_a_pattern_rarer_than_one_in_10000_recordings_is_dropped():
+    rare, usual = marks("b+ b-"), marks("g+ g-")
+    assert len(table(Ngrams(2), WORD, fitted_on=[rare, *[usual] * 9_999])[0]) == 2
+    assert list(table(Ngrams(2), WORD, fitted_on=[rare, *[usual] * 10_000])[0]) == ["count_g+g-"]
+
+
 def test_a_pair_is_the_closest_onset_and_offset():
     bursts = marks("b+ b+ g+ b- b- g-", [0, 0.1, 0.2, 0.4, 0.5, 0.9])
     row = table(Durations("pair", ("mean", "std")), bursts)[0]
