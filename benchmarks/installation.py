@@ -26,7 +26,14 @@ TASKS = ("vowel", "pataka", "rainbow", "sentence", "free", "stroop")
 
 
 def make_corpus(
-    folder: Path, *, people: int, recordings: int, seconds: float, visits: int = 1, seed: int = 0
+    folder: Path,
+    *,
+    people: int,
+    recordings: int,
+    seconds: float,
+    shortest_s: float = 1,
+    visits: int = 1,
+    seed: int = 0,
 ) -> list[Path]:
     """Write WAV files and their `manifest.csv`, by varying the benchmark's speech.
 
@@ -39,7 +46,7 @@ def make_corpus(
     phq9 = phq9.clip(0, 27).round()
     speeds = rng.lognormal(-phq9 / 300, 0.07)
     folder.mkdir(parents=True, exist_ok=True)
-    for n, length_s in enumerate(rng.gamma(3, seconds / 3, recordings).clip(1, 60)):
+    for n, length_s in enumerate(rng.gamma(3, seconds / 3, recordings).clip(shortest_s, 60)):
         turn, sitting = divmod(n, people * visits)
         visit, person = divmod(sitting, people)
         length = int(length_s * RATE * speeds[sitting])

@@ -6,7 +6,7 @@ few features. A ratio for the whole search is extrapolated from it.
 
 import numpy as np
 import pandas as pd
-from mlxtend.feature_selection import ExhaustiveFeatureSelector
+from mlxtend.feature_selection import ExhaustiveFeatureSelector, utilities
 from sklearn.neighbors import KNeighborsClassifier
 
 from analysis.evaluation.dataset import Dataset
@@ -15,6 +15,8 @@ from analysis.models.classifiers import CLASSIFIERS
 from analysis.models.exhaustive import mean_aucs, subsets
 from analysis.systems.timing import MOST_FEATURES, inner_folds
 from benchmarks.harness import Comparison, comparison
+
+utilities.sklearn_version = "1.9"  # mlxtend compares versions as text, so takes 1.10 for below 1.4
 
 
 def _selection(name: str, *, features: int, fewest: int = 1, target: float) -> Comparison:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.arrays import Floats
 from analysis.audio import Audio, Samples, at_rate, mel, quality, shared
 from analysis.audio.pitch import HOP, RATE, pitch
 from analysis.features import register
@@ -66,11 +67,8 @@ class Acoustic(FrameExtractor):
     def frames(self, audio: Audio) -> Samples:
         return descriptors(audio)
 
-    def __call__(self, audio: Audio) -> dict[str, float]:
-        table = by_column(self.spoken_frames(audio))
-        values = table[:, [FUNCTIONALS.index(name) for name in STATISTICS]].ravel().tolist()
-        names = [f"{column}_{name}" for column in self.columns for name in STATISTICS]
-        return dict(zip(names, values, strict=True))
+    def _summary(self, rows: Samples) -> Floats:
+        return by_column(rows)[:, [FUNCTIONALS.index(name) for name in STATISTICS]].ravel()
 
     def gaps(self, audio: Audio) -> str:
         counts = np.isfinite(self.spoken_frames(audio)).sum(axis=0)

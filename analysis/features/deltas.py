@@ -1,5 +1,7 @@
 """Filters along time for frame-level features: derivatives, shifted deltas and RASTA."""
 
+from functools import cache
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -18,8 +20,12 @@ def deltas(rows: NDArray, *, order: int = 1) -> Samples:
     >>> deltas(np.arange(5.0)[:, None] * 10)[:, 0].round(3).tolist()
     [5.0, 8.0, 10.0, 8.0, 5.0]
     """
-    kernel = np.polynomial.polynomial.polypow(SLOPE, order)
-    return _filtered(np.array(rows, np.float32, order="C"), kernel.astype(np.float32))
+    return _filtered(np.array(rows, np.float32, order="C"), _kernel(order))
+
+
+@cache
+def _kernel(order: int) -> Samples:
+    return np.polynomial.polynomial.polypow(SLOPE, order).astype(np.float32)
 
 
 def smoothed(rows: NDArray) -> Samples:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from analysis.arrays import Floats
 from analysis.audio import Audio, Samples
 from analysis.audio.activity import Speech, Vad, detect_speech
 from analysis.errors import Refused
@@ -48,10 +50,17 @@ class FrameExtractor(SpeechExtractor):
         return speech.select(self.frames(speech.audio))
 
     def __call__(self, audio: Audio) -> dict[str, float]:
-        moments = means_and_deviations(self.spoken_frames(audio)).ravel().tolist()
-        columns = self.columns
-        names = [f"{column}_{name}" for name in STATISTICS for column in columns]
-        return dict(zip(names, moments, strict=True))
+        return dict(
+            zip(self._names, self._summary(self.spoken_frames(audio)).tolist(), strict=True)
+        )
+
+    def _summary(self, rows: Samples) -> Floats:
+        """The values, in the order of `definitions`."""
+        return means_and_deviations(rows).ravel()
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(self.definitions())
 
     def definitions(self) -> dict[str, Definition]:
         return {

@@ -11,7 +11,8 @@ import pandas as pd
 from benchmarks.harness import installation
 from benchmarks.installation import Cost, make_corpus
 
-VISITS, TASKS, SECONDS, OWN_FEATURES = 3, 2, 4, 200
+VISITS, TASKS, OWN_FEATURES = 3, 2, 200
+LENGTHS = {"seconds": 4, "shortest_s": 3}  # a shorter take may be all pause, which `score` refuses
 USERNAME, PASSWORD = "researcher", "only for this benchmark's own site"
 
 Timings = Iterator[tuple[str, Cost]]
@@ -39,7 +40,7 @@ class Lab:
 
 
 def _labelled_corpus(folder: Path, people: int, recordings: int, **shape: int) -> pd.DataFrame:
-    make_corpus(folder, people=people, recordings=recordings, seconds=SECONDS, **shape)
+    make_corpus(folder, people=people, recordings=recordings, **LENGTHS, **shape)
     table = pd.read_csv(folder / "manifest.csv")
     table = table.assign(
         label=(table["phq9"] > table["phq9"].median()).astype(int),
