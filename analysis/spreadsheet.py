@@ -12,6 +12,7 @@ from typing import IO, Any
 # Text that already has apostrophes there gets one more, so that the escape can be undone.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+MISSING = {"", "na", "n/a", "nan"}  # ways to write that a value was not given
 BYTE_ORDER_MARK = "\ufeff"
 HELD_IN_MEMORY_BYTES = 16 * 2**20
 

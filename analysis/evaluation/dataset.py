@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from analysis.arrays import Floats, Mask
 from analysis.models.decision import memberships
+from analysis.spreadsheet import MISSING
 
 TEXT_COLUMNS = ("participant", "visit", "date", "task", "sex", "device", "site", "split")
 NUMBER_COLUMNS = ("label", "order", "age", "duration_s", "level_dbfs", "noise_dbfs")
 SEXES = {"F": "Female", "M": "Male"}
-MISSING = {"", "na", "n/a", "nan"}  # ways to write that a value was not given
 # The starts of the names of covariates, scores, and their values at the first visit.
 COVARIATE, SCORE, FIRST = "covariate:", "score:", "first:"
 # An order that owes nothing to row ids or a database's collation, so a seed gives one result.

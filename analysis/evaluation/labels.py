@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Refused
-from analysis.evaluation.dataset import COVARIATE, FIRST, MISSING, SCORE
+from analysis.evaluation.dataset import COVARIATE, FIRST, SCORE
+from analysis.spreadsheet import MISSING
 
 SCALES = {"phq9": "PHQ-9", "phq8": "PHQ-8", "gad7": "GAD-7", "bdi2": "BDI-II", "hamd": "HAM-D"}
 TITLES = SCALES | {"madrs": "MADRS", "qids": "QIDS"}

@@ -9,12 +9,12 @@ from typing import Any
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from analysis.spreadsheet import MISSING
 from studies.access.models import Study
 from studies.participants.enrolment import analysed
 from studies.participants.models import Visit
 from studies.protocols.scales import SCALES, scales_of
 
-MISSING = {"", "na", "n/a", "nan"}
 MOST_GROUPS = 6
 OF_EVERY_STUDY = {
     "site": "site",
