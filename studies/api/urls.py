@@ -4,13 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import ninja
-from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
-from django.utils.csp import CSP
 from django.views.decorators.cache import never_cache
-from django.views.decorators.csp import csp_override
 from django.views.generic import TemplateView
 from django.views.static import serve
 from ninja.errors import AuthenticationError, ValidationError
@@ -18,11 +15,11 @@ from ninja.errors import AuthenticationError, ValidationError
 from analysis.errors import Refused
 from studies.api import data, runs, statistics
 from studies.api.common import Bearer
+from studies.staff.pages import allowing
 
 SWAGGER = Path(ninja.__file__).parent / "static" / "ninja"
 SWAGGER_FILES = ["swagger-ui.css", "swagger-ui-bundle.js", "swagger-ui-init.js", "favicon.svg"]
-ICONS: dict[str, list[str]] = {"img-src": [CSP.SELF, "data:"]}
-with_icons = csp_override(settings.SECURE_CSP | ICONS)
+with_icons = allowing({"img-src": ["data:"]})
 
 api = ninja.NinjaAPI(
     title="Pataka",

@@ -1,6 +1,7 @@
 """Making sure that recordings have their inputs, and loading them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import batched
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,7 +13,7 @@ from studies.jobs.queue import CRASHED, enqueue_many
 from studies.recordings.computing import UNREADABLE, compute_inputs, lacking
 from studies.recordings.jobs import analyse
 from studies.recordings.models import ImportedSet, Recording
-from studies.recordings.stores import STORES, batches
+from studies.recordings.stores import IDS_PER_QUERY, STORES
 
 Recordings = QuerySet[Recording] | Iterable[int]
 LOADED_AT_ONCE = 500  # as dicts, a large study's values would take ten times the memory
@@ -68,7 +69,9 @@ def load_input(need: Need, ids: Sequence[int]) -> Any:
         return need.stack(_values(need, ids))
     import pandas as pd
 
-    tables = (need.stack(_values(need, some)) for some in batches(ids, LOADED_AT_ONCE))
+    tables = (
+        need.stack(_values(need, some)) for some in batched(ids, LOADED_AT_ONCE, strict=False)
+    )
     return pd.concat(tables, ignore_index=True)
 
 
@@ -103,7 +106,8 @@ def _querysets(recordings: Recordings) -> Iterator[QuerySet[Recording]]:
         yield recordings
     else:
         ids = sorted({int(pk) for pk in recordings})
-        yield from (Recording.objects.filter(pk__in=some) for some in batches(ids))
+        for some in batched(ids, IDS_PER_QUERY, strict=False):
+            yield Recording.objects.filter(pk__in=some)
 
 
 def _check_imported(parts: Sequence[QuerySet[Recording]], needs: Sequence[Input]) -> None:

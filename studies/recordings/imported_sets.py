@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from studies.protocols.scales import scales_of
 from studies.recordings.covariates import covariate_names
 from studies.recordings.matching import RecordingFinder
 from studies.recordings.models import FeatureRow, ImportedSet, Recording
-from studies.recordings.stores import ValueStore, batches, rows_of
+from studies.recordings.stores import ValueStore, rows_of
 
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
 RESERVED = {Marks().name, Phrases().name, "durations"}
@@ -187,7 +188,7 @@ def _store(study: Study, name: str, table: FeatureTable, *, replace: bool) -> in
         )
     old = rows_of(need).filter(recording__visit__participant__study=study)
     replaced = old.delete()[0] if replace else 0
-    for ids in batches(list(table.values), WRITTEN_AT_ONCE):
+    for ids in batched(table.values, WRITTEN_AT_ONCE, strict=False):
         replaced += old.filter(recording__in=ids).delete()[0]
         still_here = Recording.objects.filter(pk__in=ids).only("pk")  # not erased meanwhile
         FeatureRow.objects.bulk_create(

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Store:
         raise NotImplementedError
 
     def _read(self, need: Input, ids: Sequence[int], *columns: str) -> Iterator[tuple[Any, ...]]:
-        for some in batches(ids):
+        for some in batched(ids, IDS_PER_QUERY, strict=False):
             yield from self.rows(need).filter(recording__in=some).values_list("recording", *columns)
 
 
@@ -167,7 +168,3 @@ def stored_sets(recordings: QuerySet[Recording]) -> list[Input]:
 
 def with_nan(values: dict[str, float | None]) -> dict[str, float]:
     return {name: math.nan if value is None else value for name, value in values.items()}
-
-
-def batches(ids: Sequence[int], size: int = IDS_PER_QUERY) -> Iterator[Sequence[int]]:
-    return (ids[start : start + size] for start in range(0, len(ids), size))

@@ -4,21 +4,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.utils.csp import CSP
-from django.views.decorators.csp import csp_override
 
 from studies.access.sign_in import needs_second_factor
-from studies.staff.pages import View
+from studies.staff.pages import View, allowing
 from studies.staff.submissions import submit_once
 
 BEFORE_THE_CODE = {"access:two_factor", "admin:logout"}
 FOR_PLOTLY: dict[str, list[str]] = {
-    "style-src": [CSP.SELF, CSP.UNSAFE_INLINE],
-    "img-src": [CSP.SELF, "data:", "blob:"],
+    "style-src": [CSP.UNSAFE_INLINE],
+    "img-src": ["data:", "blob:"],
 }
 
 
@@ -27,7 +25,7 @@ class StaffMiddleware:
 
     def __init__(self, get_response: Callable[..., Any]) -> None:
         self.plain = get_response
-        self.with_figures = csp_override(settings.SECURE_CSP | FOR_PLOTLY)(get_response)
+        self.with_figures = allowing(FOR_PLOTLY)(get_response)
 
     def __call__(self, request: HttpRequest) -> Any:
         return (self.with_figures if request.path.startswith("/staff/") else self.plain)(request)

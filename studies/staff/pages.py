@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, resolve
+from django.utils.csp import CSP
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
+from django.views.decorators.csp import csp_override
 from django.views.decorators.http import require_POST
 
 from analysis.errors import Refused
@@ -16,6 +19,12 @@ from studies.access.models import Study
 from studies.access.rights import Right, Rights, require
 
 View = Callable[..., HttpResponseBase]
+
+
+def allowing(sources: dict[str, list[str]]) -> Callable[[View], View]:
+    """A decorator for views that load from these sources as well as from the site itself."""
+    wider = {directive: [CSP.SELF, *more] for directive, more in sources.items()}
+    return csp_override(settings.SECURE_CSP | wider)
 
 
 def study_path(
